@@ -1,0 +1,1 @@
+"""GEAttack, its baselines, and attacks on GDL models."""

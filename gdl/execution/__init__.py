@@ -1,0 +1,1 @@
+"""Streaming, resuming and clusters."""

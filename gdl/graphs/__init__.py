@@ -1,0 +1,1 @@
+"""Graphs, their feature columns, labels and splits."""

@@ -1,0 +1,1 @@
+"""GDL text to a typed tree and back."""

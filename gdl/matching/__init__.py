@@ -1,0 +1,1 @@
+"""Programs to plans, and plans through kernels."""

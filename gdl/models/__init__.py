@@ -1,0 +1,1 @@
+"""Rules and scorecards: prediction, explanation and scores."""

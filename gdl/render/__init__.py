@@ -1,0 +1,1 @@
+"""Programs and models as pictures, pages and queries."""

@@ -1,0 +1,1 @@
+"""GNNs and their explainers, beside GDL."""
