@@ -22,6 +22,9 @@ class ColumnSchema(Protocol):
     @property
     def left_out(self) -> str | None: ...
 
+    @property
+    def categories(self) -> tuple[str, ...]: ...
+
     def takes(self, value: "Value") -> bool: ...
 
 

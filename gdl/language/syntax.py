@@ -1,8 +1,9 @@
 """The typed, immutable tree of GDL programs and models. Spans and comments take no part in equality."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from gdl.errors import Span
 from gdl.language.schema import ColumnKind, ItemKind
@@ -69,6 +70,10 @@ class Node(Located):
     count: int = 1
     positional: bool = False
 
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (self.name,)
+
 
 @dataclass(frozen=True)
 class Edge(Located):
@@ -76,6 +81,10 @@ class Edge(Located):
     target: str
     constraints: tuple[Constraint, ...] = ()
     positional: bool = False
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (self.source, self.target)
 
 
 @dataclass(frozen=True)
@@ -116,6 +125,11 @@ class Program(Located):
     @property
     def edges(self) -> tuple[Edge, ...]:
         return tuple(description for description in self.descriptions if isinstance(description, Edge))
+
+    @property
+    def target_descriptions(self) -> tuple[Node | Edge, ...]:
+        """The descriptions of the target itself: its node, or each one of its edge in that direction."""
+        return tuple(entry for entry in self.descriptions if entry.variables == self.target.variables)
 
     def __str__(self) -> str:
         from gdl.language.printer import print_program
@@ -162,3 +176,24 @@ class ModelTree(Located):
     learned: tuple[Setting, ...] = ()
     """How the model was made, such as `label`, `split`, `seed` and `fingerprint`."""
     version: int = MODEL_FORMAT_VERSION
+    comments: tuple[str, ...] = field(default=(), compare=False)
+    """The comment lines just above `model`."""
+
+
+Document = tuple[Program, ...] | ModelTree
+"""What a `.gdl` file holds."""
+
+
+def programs_of(document: Program | Sequence[Program] | ModelTree) -> tuple[Program, ...]:
+    if isinstance(document, Program):
+        return (document,)
+    return document.programs if isinstance(document, ModelTree) else tuple(document)
+
+
+class Statement(NamedTuple):
+    """A keyword and what follows it: the unit that is parsed, printed and formatted."""
+
+    keyword: str
+    content: Any
+    span: Span | None = None
+    """Where the keyword stands."""

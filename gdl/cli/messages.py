@@ -1,0 +1,15 @@
+"""Words for the person at the terminal. They go to standard error, and leave standard output to results."""
+
+import sys
+
+from gdl.language.printer import printable
+
+
+def harmless(text: str) -> str:
+    """Lines of text that cannot steer a terminal, whatever of the user's data they quote."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def say(message: str) -> None:
+    sys.stderr.write(f"{harmless(message)}\n")
+    sys.stderr.flush()
