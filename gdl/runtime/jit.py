@@ -11,15 +11,30 @@ from gdl.runtime import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk, and run without the GIL.
 
     Numba's cache misses edits to a callee in another file, so keep a kernel and its callees together.
     """
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references each time it touches an array."""
+    return _compiled(function, _nrt=False)
+
+
+def lean_step(function: Function) -> Function:
+    """A step of a lean kernel. LLVM inlines it, which compiles much faster than `inline` does."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 def inline(function: Function) -> Function:
