@@ -1,1 +1,1 @@
-"""Files and Python objects to data sets."""
+"""From files, names and Python objects to data sets. `load` chooses the reader."""

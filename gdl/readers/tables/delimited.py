@@ -1,0 +1,122 @@
+"""Rows of text files: CSV and its relatives, and `.smi`."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from io import StringIO
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from gdl.errors import DataError
+from gdl.readers.files import format_suffix, text_blocks
+from gdl.readers.options import ReadOptions
+from gdl.readers.tables.headers import SAMPLE_ROWS, is_comment
+from gdl.readers.tables.rows import BATCH_ROWS, Batch, tables_from_rows
+from gdl.readers.tables.table import Table
+
+SMILES_SUFFIXES = (".smi", ".smiles", ".ism", ".can", ".cxsmiles")
+_SEPARATORS = "\t;,| "
+_SPACE_AFTER_QUOTE = {mark: re.compile(rf'(?<=[^"])" +(?=[{mark}\n]|\Z)') for mark in _SEPARATORS[:-1]}
+_SMILES_LINE = re.compile(r"\s*(\S*(?: \|[^|]*\|)?)\s*(.*)")
+
+
+def read_delimited(path: Path, options: ReadOptions, chunk_rows: int | None) -> Iterator[Table]:
+    blocks = text_blocks(path)
+    head = next(blocks, "")
+    sample = list(islice(filter(str.strip, _lines([head])), SAMPLE_ROWS))
+    separator = _separator(sample)
+    lines = _lines(chain([head], blocks))
+    is_smiles_file = format_suffix(path) in SMILES_SUFFIXES
+    if is_smiles_file and separator in (" ", None) and len(options.columns) <= 2:
+        batches = _smiles_batches(lines)
+    else:
+        batches = _csv_batches(path, chain([head], blocks), separator or ",")
+    has_ids = None
+    for table in tables_from_rows(str(path), batches, options, chunk_rows):
+        if is_smiles_file and list(table.fields)[:2] == ["smiles", "column2"]:
+            has_ids = could_be_ids(table, "column2") if has_ids is None else has_ids
+            table = renamed(table, "column2", "id") if has_ids else table
+        yield table
+
+
+def could_be_ids(table: Table, name: str) -> bool:
+    """Judged by the first rows alone, so that a file is read alike whole and in chunks."""
+    cells = table.cells(name)
+    first = [cells.texts[code] for code in cells.codes[:SAMPLE_ROWS]]
+    return all(first) and len(set(first)) == len(first)
+
+
+def renamed(table: Table, old: str, new: str) -> Table:
+    return replace(
+        table, fields={new if name == old else name: cells for name, cells in table.fields.items()}
+    )
+
+
+def _lines(blocks: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(map(StringIO, blocks))
+
+
+def _separator(lines: list[str]) -> str | None:
+    """The mark that cuts the most lines into equally many cells."""
+    if lines and (declared := re.fullmatch(r'"?sep=([\t;,| ])"?\s*', lines[0], re.IGNORECASE)):
+        return declared[1]
+    lines = [line for line in lines if not is_comment([line.strip()])] or lines
+    shares = {}
+    for mark in _SEPARATORS:
+        try:
+            rows = list(
+                csv.reader(
+                    [line.strip(" \n") + "\n" for line in lines], delimiter=mark, skipinitialspace=True
+                )
+            )
+        except csv.Error:
+            continue
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if 2 * widths.total() > len(rows):
+            # Spaces also stand within cells, so they separate only where nothing else does.
+            shares[mark] = 0 if mark == " " else (widths.total() + max(widths.values())) / len(rows)
+    return max(shares, key=shares.__getitem__, default=None)
+
+
+def _csv_batches(path: Path, blocks: Iterable[str], separator: str) -> Iterator[Batch]:
+    if separator == " ":
+        lines: Iterable[str] = map(str.strip, _lines(block.replace("\t", " ") for block in blocks))
+    else:
+        closing = _SPACE_AFTER_QUOTE[separator]
+        lines = _lines(closing.sub('"', block) if '" ' in block else block for block in blocks)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        start, rows = reader.line_num + 1, list[list[str]]()
+        try:
+            rows.extend(islice(reader, BATCH_ROWS))
+        except csv.Error as error:
+            line = start + sum(map(_height, rows))
+            raise DataError(
+                f"{path}:{line}: a quote is out of place or never closed, or a cell is too long ({error})"
+            ) from error
+        if not rows:
+            return
+        if reader.line_num - start + 1 == len(rows):
+            yield Batch(rows, np.arange(start, start + len(rows)))
+        else:
+            yield Batch(rows, np.cumsum([start, *map(_height, rows[:-1])]))
+
+
+def _height(row: list[str]) -> int:
+    return 1 + "".join(row).count("\n")
+
+
+def _smiles_batches(lines: Iterator[str]) -> Iterator[Batch]:
+    """A SMILES, and the rest of its line as one name."""
+    start = 1
+    while rows := [
+        list(match.groups()) for match in map(_SMILES_LINE.match, islice(lines, BATCH_ROWS)) if match
+    ]:
+        yield Batch(
+            [[] if row[0].startswith("#") else row for row in rows], np.arange(start, start + len(rows))
+        )
+        start += len(rows)
