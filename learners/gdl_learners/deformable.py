@@ -77,7 +77,7 @@ class _Branch(Layer):
         apart = (unit[:, None] - unit).square().sum(2).mean()
         return settings.focus * self.offsets(geometry).square().sum(3).mean() - settings.separation * apart
 
-    def forward(self, states: Tensor, geometry: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, geometry: Tensor, messages: Messages) -> Tensor:
         pattern = messages.pattern
         kernels = functional.normalize(self.kernels) + self.offsets(geometry[: pattern.row_count])
         positions = geometry[..., :_POSITION]
@@ -116,7 +116,7 @@ class Deformable(Network):
         self, x: Features, graphs: LatentGraphs, noise: torch.Generator | None = None
     ) -> tuple[Tensor, Tensor]:
         """The latent branches' outputs [nodes, branches, channels], and the optional losses. No label is read."""
-        embedded = self.embed(x, noise=noise)[:, None]
+        embedded = self.embed(x, noise)[:, None]
         states = self._states(embedded, noise)
         # Smoothing is linear, so it is applied to the few mapped channels and not to the features.
         remaining = (x @ self.latent_embedding)[:, None]

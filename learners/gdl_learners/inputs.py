@@ -1,7 +1,8 @@
 """A data set as the tensors that a network reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import torch
 from torch import Tensor
 
 from gdl.errors import DataError, GDLError
-from gdl.graphs.arrays import Array, Bools, Ints, gather_runs
+from gdl.graphs.arrays import Array, Bools, Floats, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.known_labels import KnownLabels
 from gdl.language.schema import ItemKind
 from gdl.language.syntax import Value
 from gdl_learners.deformable import LatentGraphs, latent_graphs
 from gdl_learners.encoding import Encoding, node_columns
+from gdl_learners.fields import Fields, MessageGraph, members
 from gdl_learners.networks import Shape, Wiring
 from gdl_learners.sparse import Features, Pattern, SparseRows
 
@@ -81,6 +83,7 @@ class Inputs:
         """The data's edge that each message travels along. The first go from source to target."""
         self.senders = np.r_[graphs.sources, graphs.targets[mirrored]].astype(np.int64)
         self.receivers = np.r_[graphs.targets, graphs.sources[mirrored]].astype(np.int64)
+        self.graph = MessageGraph(self.senders, self.receivers, graphs.node_count)
         self.known: KnownLabels | None = data.known_labels if reading.known_labels else None
         if reading.known_labels and self.known is None:
             raise DataError(
@@ -91,7 +94,7 @@ class Inputs:
         dtype = {"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int64)
         return torch.from_numpy(np.require(array, dtype, "CW")).to(self.device)
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         reading, graphs = self.reading, self.data.graphs
         labels = len(reading.classes) if reading.known_labels else 0
@@ -178,41 +181,62 @@ class Inputs:
             edge_label_attr=self.item_attr(items),
         )
 
-    @cached_property
-    def _graph_layout(self) -> tuple[Ints, Ints, Ints]:
-        graphs = self.data.graphs
-        owners = graphs.node_graph[self.receivers]
-        order = np.lexsort((self.receivers, owners))
-        offsets = np.searchsorted(owners[order], np.arange(graphs.graph_count + 1))
-        place = np.empty(graphs.node_count, np.int64)
-        members = graphs.graph_nodes.members
-        place[members] = np.arange(len(members)) - graphs.graph_nodes.offsets[graphs.node_graph[members]]
-        return offsets, order, place
+    def centres(self, items: Ints) -> tuple[Ints, Ints]:
+        """The nodes that the items stand on, and for each its index into `items`."""
+        owners = np.arange(len(items))
+        if self.reading.task == "graph":
+            return members(self.data.graphs.graph_nodes, items)
+        if self.reading.task == "edge":
+            return np.r_[self.senders[items], self.receivers[items]], np.r_[owners, owners]
+        return items, owners
 
-    def graph_members(self, items: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-        """Some graphs end to end: their nodes, each one's graph, their messages, and those as an edge index."""
-        offsets, order, place = self._graph_layout
-        groups = self.data.graphs.graph_nodes
-        slots, node_owner = gather_runs(groups.offsets, items)
-        message_slots, message_owner = gather_runs(offsets, items)
-        messages = order[message_slots]
-        starts = np.searchsorted(node_owner, np.arange(len(items)))[message_owner]
-        edge_index = np.stack([place[self.senders[messages]], place[self.receivers[messages]]]) + starts
-        return groups.members[slots], node_owner, messages, edge_index
+    def field_sizes(self, items: Ints, hops: int) -> Floats:
+        nodes, owners = self.centres(items)
+        sizes = self.graph.walks(1 if self.reading.task == "graph" else hops)
+        return np.bincount(owners, sizes[nodes], len(items)).astype(float)
+
+    def cut(self, items: Ints, hops: int) -> Fields:
+        return self.graph.cut(*self.centres(items), len(items), 1 if self.reading.task == "graph" else hops)
+
+    def local(
+        self, items: Ints, fields: Fields, context: Tensor | None = None
+    ) -> tuple[Tensor | None, Wiring]:
+        """The known labels of the fields' nodes, and their wiring. Each field knows what its item does."""
+        task, count = self.reading.task, len(fields.nodes)
+        senders, receivers = self.tensor(fields.edge_index)
+        edges = Pattern(receivers, senders, count, count)
+        if task == "graph":
+            batch = None if len(items) == 1 and count else self.tensor(fields.node_owner)
+            return None, Wiring(edges, self.edge_attr(fields.messages), batch, graph_count=len(items))
+        trimmed = []
+        for inner, outer in reversed(list(pairwise(fields.nodes_within))):
+            used = int(np.count_nonzero(fields.edge_index[1] < inner))
+            trimmed.append(Pattern(receivers[:used], senders[:used], inner, outer))
+        whole_degrees = np.diff(self.graph.incoming.offsets)[fields.nodes]
+        lost = whole_degrees - np.bincount(fields.edge_index[1], minlength=count)
+        wiring = Wiring(edges, outside_degree=self.tensor(lost.astype(float)), trimmed=tuple(trimmed))
+        if task == "node":
+            labels = self.node_labels(self._seen(items[fields.node_owner], fields.nodes), fields.nodes)
+            context = None if context is None else context[self.tensor(fields.nodes)]
+            return labels, replace(wiring, edge_attr=self.edge_attr(fields.messages), context=context)
+        seen = self._seen(items[fields.message_owner], self.edge_of[fields.messages])
+        nodes, owners = self.centres(items)
+        return None, replace(
+            wiring,
+            edge_attr=self.edge_attr(fields.messages, seen),
+            edge_label_index=self.tensor(fields.locate(owners, nodes).reshape(2, -1)),
+            edge_label_attr=self.item_attr(items),
+        )
 
     def collate(self, items: Ints) -> tuple[Features, Wiring]:
-        nodes, owners, messages, edge_index = self.graph_members(items)
-        senders, receivers = self.tensor(edge_index)
-        edges = Pattern(receivers, senders, len(nodes), len(nodes))
-        wiring = Wiring(edges, self.edge_attr(messages), self.tensor(owners), graph_count=len(items))
-        return self.rows(self.node_matrix[nodes]), wiring
+        """Some whole graphs as one batch."""
+        fields = self.cut(items, 1)
+        return self.rows(self.node_matrix[fields.nodes]), self.local(items, fields)[1]
 
-    def seen(self, items: Ints, others: Ints) -> Bools | None:
+    def _seen(self, items: Ints, others: Ints) -> Bools | None:
         """Whether each item knows the label of the other beside it."""
         known = self.known
         if known is None:
             return None
-        seen: Bools = (known.rank[others] < known.horizon[items]) & (
-            known.group[others] != known.group[items]
-        )
-        return seen
+        earlier: Bools = known.rank[others] < known.horizon[items]
+        return earlier & (known.group[others] != known.group[items])

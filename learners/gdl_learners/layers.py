@@ -7,7 +7,7 @@ linear map comes before it, so that wide sparse features are never sent along ed
 States are [nodes, copies, channels]. The copies share one graph, and there is one except in SubgraphX.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +52,15 @@ class Layer(MessagePassing):  # type: ignore[misc]
         super().__init__(aggr="add", node_dim=0)
         self.edge_map = nn.Linear(edge_channels, channels, bias=False) if edge_channels else None
 
+    def __call__(self, states: Tensor, *rest: Any) -> Tensor:
+        mixed: Tensor = super().__call__(states, *rest)
+        return mixed.unflatten(1, states.shape[1:])
+
+    def forward(self, states: Tensor, *rest: Any) -> Tensor:
+        """A row for each node, which is what PyG's explainers expect when they hook a layer's output."""
+        mixed: Tensor = self.mix(states, *rest)
+        return mixed.flatten(1)
+
     def message(self, x_j: Tensor, coefficient: Tensor) -> Tensor:
         return x_j * coefficient
 
@@ -81,7 +90,7 @@ class Layer(MessagePassing):  # type: ignore[misc]
 
 
 class GCNLayer(Layer):
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, messages: Messages) -> Tensor:
         count, degree = messages.pattern.row_count, messages.degree + 1
         neighbours = self.gather(states, messages.symmetric(degree)[:, None, None], messages)
         return neighbours.addcmul(states[:count], degree[:count, None, None].reciprocal())
@@ -90,14 +99,14 @@ class GCNLayer(Layer):
 class ChebyshevLayer(Layer):
     """The term of order 1. That of order 0 is the network's skip connection."""
 
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, messages: Messages) -> Tensor:
         return self.gather(states, -messages.symmetric(messages.degree.clamp(min=1))[:, None, None], messages)
 
 
 class SAGELayer(Layer):
     """The neighbours' mean. The node's own term is the network's skip connection."""
 
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, messages: Messages) -> Tensor:
         shares = messages.weight / messages.degree.clamp(min=1).index_select(0, messages.pattern.rows)
         return self.gather(states, shares[:, None, None], messages)
 
@@ -109,7 +118,7 @@ class GATLayer(Layer):
         self.receiver = nn.Parameter(nn.init.xavier_uniform_(torch.empty(heads, channels // heads)))
         self.edge_score = nn.Linear(edge_channels, heads, bias=False) if edge_channels else None
 
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, messages: Messages) -> Tensor:
         pattern = messages.pattern
         own = states[: pattern.row_count]
         sending = functional.linear(states, torch.block_diag(*self.sender))
@@ -133,7 +142,7 @@ class GINLayer(Layer):
         self.epsilon = nn.Parameter(torch.zeros(1))
         self.finish = nn.Sequential(Shift(channels, batch_norm), nn.ReLU(), nn.Linear(channels, channels))
 
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
+    def mix(self, states: Tensor, messages: Messages) -> Tensor:
         pattern = messages.pattern
         if self.edge_map is None or messages.attributes is None:
             total = self.gather(states, messages.weight[:, None, None], messages)

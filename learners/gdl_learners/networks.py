@@ -68,10 +68,8 @@ class Network(nn.Module):
         rows = shape.node_channels + shape.label_channels
         self.embedding = nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, embedded_channels)))
 
-    def embed(
-        self, x: Features, labels: Tensor | None = None, noise: torch.Generator | None = None
-    ) -> Tensor:
-        """A linear map without bias. The columns of known labels are the last of `x`, or given apart."""
+    def embed(self, x: Features, noise: torch.Generator | None = None) -> Tensor:
+        """A linear map without bias. Columns of known labels are the last of `x`, or left to `add_labels`."""
         rate = self.settings.input_dropout
         if isinstance(x, SparseRows):
             width = x.pattern.column_count
@@ -79,8 +77,12 @@ class Network(nn.Module):
         else:
             width = x.size(1)
             x = dropout(x, rate, noise)
-        embedded = x @ self.embedding[:width]
-        return embedded if labels is None else embedded.addmm(labels, self.embedding[width:])
+        return x @ self.embedding[:width]
+
+    def add_labels(self, embedded: Tensor, labels: Tensor | None) -> Tensor:
+        return (
+            embedded if labels is None else embedded.addmm(labels, self.embedding[self.shape.node_channels :])
+        )
 
     def run(
         self,

@@ -9,16 +9,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gdl.graphs.arrays import Array, Bools, Floats, Ints
+from gdl.graphs.arrays import Array, Floats, Ints
 from gdl.graphs.dataset import Dataset, label_array
 from gdl.graphs.known_labels import NEVER
 from gdl.language.syntax import Value
 from gdl_learners.deformable import Deformable
+from gdl_learners.fields import batches
 from gdl_learners.inputs import Inputs
 from gdl_learners.networks import Network
 from gdl_learners.settings import Settings
 
-_NODES_A_BATCH = 8192
+BATCH_SIZE = 30_000
+"""Nodes and messages in a batch of fields: few enough to stay in a processor's cache."""
+_CUTTING_COST = 2
 
 
 class TrainedGNN:
@@ -69,37 +72,57 @@ class TrainedGNN:
             return None
         return self.network.context(self.inputs.features, self.inputs.latent)[0]
 
+    @cached_property
+    def _embedded(self) -> Tensor:
+        return self.network.embed(self.inputs.features)
+
+    def embedded(self, nodes: Ints, labels: Tensor | None) -> Tensor:
+        """The embedding of some nodes, given their known labels."""
+        if self.data.task == "graph":
+            return self.network.embed(self.inputs.rows(self.inputs.node_matrix[nodes]))
+        return self.network.add_labels(self._embedded[self.inputs.tensor(nodes)], labels)
+
     @torch.no_grad()
     def logits(self, items: Ints) -> Tensor:
         """Each item is classified with just the labels that it knows."""
         inputs, network = self.inputs, self.network
         logits = torch.empty(len(items), len(self.classes), device=inputs.device)
-        if self.data.task == "graph":
-            sizes = np.diff(self.data.graphs.graph_nodes.offsets)[items]
-            ends = np.flatnonzero(np.diff(sizes.cumsum() // _NODES_A_BATCH)) + 1
-            for slots in np.split(np.arange(len(items)), ends) if len(items) else ():
-                features, wiring = inputs.collate(items[slots])
-                logits[inputs.tensor(slots)] = network.run(network.embed(features)[:, None], wiring)[:, 0]
-            return logits
-        for slots, seen in self._views(items):
-            embedded = network.embed(inputs.features, inputs.node_labels(seen))
+        alone = np.ones(len(items), bool)
+        for slots in self._shared_views(items):
+            seen = None if inputs.known is None else inputs.known.seen_by(int(items[slots[0]]))
+            embedded = network.add_labels(self._embedded, inputs.node_labels(seen))
             found = network.run(embedded[:, None], inputs.whole(items[slots], seen, self.context))[:, 0]
-            logits[inputs.tensor(slots)] = (
-                found[inputs.tensor(items[slots])] if self.data.task == "node" else found
-            )
+            is_node = self.data.task == "node"
+            logits[inputs.tensor(slots)] = found[inputs.tensor(items[slots])] if is_node else found
+            alone[slots] = False
+        left = np.flatnonzero(alone)
+        for batch in batches(inputs.field_sizes(items[left], network.hops), BATCH_SIZE) if len(left) else ():
+            chosen = items[left[batch]]
+            cut = inputs.cut(chosen, network.hops)
+            labels, wiring = inputs.local(chosen, cut, self.context)
+            found = network.run(self.embedded(cut.nodes, labels)[:, None], wiring)[:, 0]
+            logits[inputs.tensor(left[batch])] = found
         return logits
 
-    def _views(self, items: Ints) -> list[tuple[Ints, Bools | None]]:
-        known = self.inputs.known
+    def _shared_views(self, items: Ints) -> list[Ints]:
+        """Groups of items that know the same labels, and are cheaper in one pass over the whole graph."""
+        inputs, known = self.inputs, self.inputs.known
+        if self.data.task == "graph" or not len(items):
+            return []
         if known is None:
-            return [(np.arange(len(items)), None)]
-        counts = np.searchsorted(np.sort(known.rank), known.horizon[items])
-        own = known.rank[items] < known.horizon[items]
-        keys = np.where(own, -1 - items, counts)
-        return [
-            (slots := np.flatnonzero(keys == key), known.seen_by(int(items[slots[0]])))
-            for key in np.unique(keys)
-        ]
+            return [np.arange(len(items))]
+        # An item's view is how many labels its horizon admits, and its group if that hides any of them.
+        earliest = np.full(known.group.max() + 1, NEVER)
+        np.minimum.at(earliest, known.group, known.rank)
+        horizons, groups = known.horizon[items], known.group[items]
+        hiding = np.where(earliest[groups] < horizons, groups + 1, 0)
+        admitted = np.searchsorted(np.sort(known.rank), horizons)
+        distinct, views = np.unique(admitted << 32 | hiding, return_inverse=True)
+        if len(distinct) == 1:
+            return [np.arange(len(items))]
+        costs = np.bincount(views, inputs.field_sizes(items, self.network.hops)) * _CUTTING_COST
+        whole_cost = len(inputs.senders) + inputs.graph.node_count + BATCH_SIZE
+        return [np.flatnonzero(views == view) for view in np.flatnonzero(costs > whole_cost)]
 
     def arguments(self, item: int | None = None) -> dict[str, Any]:
         """Dense tensors for the whole data, as in `gnn.network(**gnn.arguments())` or for PyG's `Explainer`.
@@ -110,8 +133,11 @@ class TrainedGNN:
         everything = np.arange(len(self.data))
         seen = None if known is None else known.rank < NEVER if item is None else known.seen_by(item)
         if self.data.task == "graph":
-            wiring = inputs.collate(everything)[1]
-            x = inputs.tensor(inputs.node_matrix[self.data.graphs.graph_nodes.members].toarray())
+            cut = inputs.cut(everything, 1)
+            wiring, x = (
+                inputs.local(everything, cut)[1],
+                inputs.tensor(inputs.node_matrix[cut.nodes].toarray()),
+            )
         else:
             wiring = inputs.whole(everything, seen, self.context)
             x, labels = inputs.tensor(inputs.node_matrix.toarray()), inputs.node_labels(seen)

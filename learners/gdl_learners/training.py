@@ -133,7 +133,7 @@ def _whole_graph_losses(
     context, penalty = None, torch.zeros((), device=inputs.device)
     if isinstance(network, Deformable):
         context, penalty = network.context(inputs.features, inputs.latent, noise)
-    embedded = network.embed(inputs.features, inputs.node_labels(seen), noise)
+    embedded = network.add_labels(network.embed(inputs.features, noise), inputs.node_labels(seen))
     logits = network.run(embedded[:, None], inputs.whole(items, seen, context), noise=noise)[:, 0]
     if inputs.data.task == "node":
         logits = logits.index_select(0, inputs.tensor(items))
@@ -168,7 +168,7 @@ def _graph_losses(
     correction = inputs.tensor(np.log(rates))  # so that the network's own logits suit the true class shares
     for batch in np.array_split(items, math.ceil(len(items) / (32 if len(items) < 1000 else 64))):
         features, wiring = inputs.collate(batch)
-        logits = network.run(network.embed(features, noise=noise)[:, None], wiring, noise=noise)[:, 0]
+        logits = network.run(network.embed(features, noise)[:, None], wiring, noise=noise)[:, 0]
         yield functional.cross_entropy(logits + correction, inputs.tensor(codes[batch]))
 
 

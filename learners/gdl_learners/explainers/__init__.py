@@ -1,0 +1,1 @@
+"""Explainers of GNNs. They work on receptive fields, in batches."""
