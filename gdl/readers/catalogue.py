@@ -12,6 +12,7 @@ from gdl.readers.generators import GENERATORS
 from gdl.readers.npz import read_npz
 from gdl.readers.options import ReadOptions
 from gdl.readers.paths import read_path
+from gdl.runtime.files import cache_folder
 
 
 class Benchmark(NamedTuple):
@@ -56,16 +57,29 @@ def read_named(given: str, options: ReadOptions) -> tuple[Dataset, ReadOptions]:
         hint = "".join(f"; did you mean {other}?" for other in nearest)
         raise DataError(f"{given}: no such file, folder or benchmark{hint}")
     benchmark = BENCHMARKS[name]
-    path = Path(os.environ.get("GDL_DATA", ""), benchmark.path)
-    if not os.environ.get("GDL_DATA") or not path.exists():
-        from gdl.readers.downloads import download
-
-        path = download(name, benchmark.path)
+    path = _find(name, benchmark.path)
     data = (
         read_npz(path, name, largest_component=True)
         if benchmark.largest_component
         else read_path(path, options)
     )
-    return replace(data, name=name), replace(
-        options, usual_label=benchmark.label
-    ) if options.usual_label == "label" else options
+    if options.usual_label == "label":
+        options = replace(options, usual_label=benchmark.label)
+    return replace(data, name=name), options
+
+
+def _find(name: str, relative: str) -> Path:
+    if (folder := os.environ.get("GDL_DATA")) and Path(folder, relative).exists():
+        return Path(folder, relative)
+    from gdl.readers.downloads import fetch
+    from gdl.readers.publishers import DOWNLOADS
+
+    path = cache_folder() / "data" / relative
+    if not path.exists():
+        if name not in DOWNLOADS:
+            raise DataError(
+                f"{name} is not downloaded, as there is no checksum to hold it to. Give the path of your own "
+                f"copy, or put that at $GDL_DATA/{relative}"
+            )
+        fetch(name, DOWNLOADS[name], path)
+    return path

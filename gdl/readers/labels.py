@@ -34,14 +34,15 @@ def with_label(data: Dataset, options: ReadOptions) -> Dataset:
     wanted = options.label or options.usual_label
     name = label_column_name(wanted, _candidates(data))
     if name is None:
-        if options.label and not (data.label_column and label_column_name(wanted, ["label"])):
+        is_own = data.label_column and label_column_name(wanted, [data.label_column.name or ""])
+        if options.label and not is_own:
             test = _TEST.fullmatch(wanted)
             raise no_such_column(
                 data.name, test[1] if test else wanted, _candidates(data), "to take labels from"
             )
         if options.task not in (None, data.task):
             return replace(data, task=options.task or data.task, label_column=None, given_splits=())
-        if data.label_column is None or not label_column_name(wanted, ["label"]):
+        if data.label_column is None or not is_own:
             return data
         column, data = data.label_column, replace(data, label_column=None)
     else:
