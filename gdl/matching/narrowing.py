@@ -1,0 +1,139 @@
+"""Semi-joins: before a search, drop each candidate that lacks the neighbours which a later step needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdl.graphs.arrays import Floats, Ints
+from gdl.matching.bitsets import Bitsets
+from gdl.matching.intrinsics import as_pointers, bit_count, lowest_bit, take_ticket
+from gdl.matching.planning import Plans
+from gdl.matching.topology import Rows
+from gdl.matching.workers import Crew
+from gdl.runtime.jit import lean_kernel, lean_step
+from gdl.runtime.threads import StopFlag
+
+
+class _Narrowing(NamedTuple):
+    candidates: Ints
+    sizes: Ints
+    visits: Floats
+    """How often each step is expected to be bound."""
+    asked: Floats
+    """For each plan, how many nodes its first step ranges over."""
+    thorough: bool
+
+
+class _Scratch(NamedTuple):
+    reached: Ints
+    tally: Ints
+
+
+def narrow(
+    plans: Plans, rows: Rows, nodes: Bitsets, edges: Bitsets, asked: Floats, crew: Crew, *, thorough: bool
+) -> Ints:
+    """A row of bits for each step. Unless thorough, only the semi-joins that should pay are done."""
+    vectors = plans.steps["vector"]
+    job = _Narrowing(nodes.bits[vectors], nodes.sizes[vectors], np.empty(len(vectors)), asked, thorough)
+
+    def start() -> Any:
+        scratch = _Scratch(np.empty(nodes.words, np.int64), np.empty(nodes.universe, np.int32))
+        return lambda *pace: _narrow_plans(plans, rows, edges, job, scratch, *pace)
+
+    crew.run(start, len(plans.plans))
+    return job.candidates
+
+
+@lean_kernel
+def _narrow_plans(
+    plans: Plans,
+    rows: Rows,
+    edges: Bitsets,
+    job: _Narrowing,
+    scratch: _Scratch,
+    tickets: Ints,
+    patience: int,
+    stop: StopFlag,
+) -> None:
+    steps, links, sizes = plans.steps, plans.links, job.sizes
+    node_count, words = rows.node_count + 1e-9, len(scratch.reached)
+    degree = rows.edge_slots / node_count
+    while patience > 0:
+        number = take_ticket(tickets)
+        if number >= len(plans.plans):
+            return
+        plan = plans.plans[number]
+        for at in range(plan.first_step, plan.end_step):
+            share = sizes[at] / node_count
+            if at == plan.first_step or at < plan.first_step + plan.anchors:
+                job.visits[at] = job.asked[number] * share
+            elif steps[at].parent < 0:
+                job.visits[at] = job.asked[number] * sizes[at]
+            else:
+                job.visits[at] = job.visits[links[steps[at].parent].source] * degree * share
+        for at in range(plan.end_step - 1, plan.first_step, -1):
+            for position in range(steps[at].first_link, steps[at].end_link):
+                link, count = links[position], steps[at].count
+                source = link.source
+                if source == at or plan.hopeless or stop[0]:
+                    continue
+                support = degree * sizes[at] / node_count * edges.sizes[link.vector] / (edges.universe + 1e-9)
+                pushing = sizes[at] < sizes[source]
+                cost = sizes[at] if pushing else sizes[source]
+                if job.thorough or (support < 2 * count and 1.5 * cost < job.visits[source]):
+                    if support > 4 * count and 4 * sizes[at] * support > sizes[source] * count:
+                        pushing = False  # each look for supporters ends early
+                    sizes[source] = _semi_join(
+                        as_pointers(rows), as_pointers(edges), as_pointers(job), as_pointers(scratch),
+                        link, count, words, pushing,
+                    )  # fmt: skip
+                    plan.hopeless |= sizes[source] == 0
+                    patience -= int(cost * (1 + degree)) + words
+
+
+@lean_step
+def _semi_join(
+    rows: Rows,
+    edges: Bitsets,
+    job: _Narrowing,
+    scratch: _Scratch,
+    link: Any,
+    count: int,
+    words: int,
+    pushing: bool,
+) -> int:
+    """Keep the source's candidates that have `count` of the step's in their row, and say how many remain."""
+    sets, reached, tally = job.candidates, scratch.reached, scratch.tally
+    kept, supporters, edge_bits = link.source * words, link.step * words, link.vector * edges.words
+    for word in range(words):
+        reached[word] = 0
+    if pushing and count > 1:
+        for node in range(rows.node_count):
+            tally[node] = 0
+    shift = rows.incoming_shift * (link.side ^ np.int64(pushing))
+    for word in range(words):
+        remaining = sets[(supporters if pushing else kept) + word]
+        while remaining:
+            node = 64 * word + lowest_bit(remaining)
+            remaining &= remaining - 1
+            found = 0
+            for slot in range(rows.offsets[node + shift], rows.offsets[node + shift + 1]):
+                neighbour, fits = rows.neighbours[slot], 1
+                if edge_bits:
+                    edge = rows.edges[slot]
+                    fits = edges.bits[edge_bits + (edge >> 6)] >> (edge & 63) & 1
+                if pushing:
+                    if count > 1:
+                        tally[neighbour] += fits
+                        fits = np.int64(tally[neighbour] >= count)
+                    reached[neighbour >> 6] |= fits << (neighbour & 63)
+                else:
+                    found += sets[supporters + (neighbour >> 6)] >> (neighbour & 63) & fits
+                    if found == count:
+                        reached[word] |= 1 << (node & 63)
+                        break
+    size = 0
+    for word in range(words):
+        sets[kept + word] &= reached[word]
+        size += bit_count(sets[kept + word])
+    return size
