@@ -8,22 +8,30 @@ import click
 
 Command = Callable[..., Any]
 
-_READ_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "label": ("--label", {"metavar": "COLUMN", "help": "The label's column, or a test such as 'rating<0'."}),
-    "labels": ("--labels", {"metavar": "FILE", "type": click.Path(), "help": "A table of labels, joined by id."}),
-    "task": ("--task", {"type": click.Choice(["node", "edge", "graph"]), "help": "What is classified."}),
-    "undirected": ("--undirected", {"is_flag": True, "help": "Edges serve both ways; mirrored rows merge."}),
-    "id_column": ("--id-column", {"metavar": "COLUMN", "help": "The column of ids."}),
-    "smiles": ("--smiles", {"metavar": "COLUMN", "help": "The column of molecules."}),
-    "source_column": ("--source", {"metavar": "COLUMN", "help": "The column where each edge starts."}),
-    "target_column": ("--target", {"metavar": "COLUMN", "help": "The column where each edge ends."}),
-    "feature": ("--feature", {"metavar": "COLUMN", "multiple": True, "help": "Use only these columns. Repeatable."}),
-    "ignore": ("--ignore", {"metavar": "COLUMN", "multiple": True, "help": "Leave this column out. Repeatable."}),
-    "columns": ("--columns", {"metavar": "A,B,C", "help": "The columns of a table without a header."}),
-    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
-    "dates": ("--dates", {"type": click.Choice(["day-first", "month-first"]), "help": "How to read 01/02/2024."}),
-    "decimal": ("--decimal", {"type": click.Choice(["point", "comma"]), "help": "The decimal mark, for 1,234."}),
-}  # fmt: skip
+
+def _option(flag: str, takes: str | list[str] | None, text: str, **more: Any) -> tuple[str, dict[str, Any]]:
+    """`takes` is a placeholder, the choices, or None for a flag."""
+    if isinstance(takes, list):
+        return flag, {"type": click.Choice(takes, case_sensitive=False), "help": text}
+    return flag, {"metavar": takes, "is_flag": takes is None, "help": text, **more}
+
+
+_READ_OPTIONS = {
+    "label": _option("--label", "COLUMN", "The label's column, or a test such as 'rating<0'."),
+    "labels": _option("--labels", "FILE", "A table of labels, joined by id.", type=click.Path()),
+    "task": _option("--task", ["node", "edge", "graph"], "What is classified."),
+    "undirected": _option("--undirected", None, "Edges serve both ways; mirrored rows merge."),
+    "id_column": _option("--id-column", "COLUMN", "The column of ids."),
+    "smiles": _option("--smiles", "COLUMN", "The column of molecules."),
+    "source_column": _option("--source", "COLUMN", "The column where each edge starts."),
+    "target_column": _option("--target", "COLUMN", "The column where each edge ends."),
+    "feature": _option("--feature", "COLUMN", "Use only these columns. Repeatable.", multiple=True),
+    "ignore": _option("--ignore", "COLUMN", "Leave this column out. Repeatable.", multiple=True),
+    "columns": _option("--columns", "A,B,C", "The columns of a table without a header."),
+    "sheet": _option("--sheet", "NAME", "The sheet of a workbook."),
+    "dates": _option("--dates", ["day-first", "month-first"], "How to read 01/02/2024."),
+    "decimal": _option("--decimal", ["point", "comma"], "The decimal mark, which settles 1,234."),
+}
 
 
 def data_options(command: Command) -> Command:

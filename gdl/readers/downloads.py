@@ -20,15 +20,14 @@ class Download(NamedTuple):
 
 
 def content_digest(files: list[Path]) -> str:
-    """SHA-256 of the data. Copies of a text file differ in line ends, blank lines and headers, so those do not count."""
+    """SHA-256 of the data. Line ends, blank lines and CSV headers differ between copies, and do not count."""
     digest = hashlib.sha256()
     for file in sorted(files, key=lambda file: file.name):
         if "readme" not in file.name.lower():
             content = file.read_bytes()
             if file.suffix in (".txt", ".csv"):
-                content = b"\n".join(
-                    [line for line in map(bytes.strip, content.splitlines()) if line][file.suffix == ".csv" :]
-                )
+                lines = list(filter(None, map(bytes.strip, content.splitlines())))
+                content = b"\n".join(lines[1:] if file.suffix == ".csv" else lines)
             digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()
 

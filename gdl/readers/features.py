@@ -97,7 +97,7 @@ def with_time(data: Dataset) -> Dataset:
 
 
 def with_sound_features(data: Dataset, options: ReadOptions) -> Dataset:
-    """Stop at a feature that cannot be read, and hold back those that would only seem to predict the label."""
+    """Stop at a feature that cannot be read, and hold back those that only seem to predict the label."""
     for owner in OWNERS[:2]:
         for position, column in enumerate(columns_of(data, owner)):
             if column.left_out or column.name is None:

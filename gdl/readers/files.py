@@ -18,6 +18,7 @@ MAX_UNPACKED_BYTES = 16 << 30
 """For archives that are unpacked whole."""
 MAX_EXPANSION = 200
 _FREELY_EXPANDED_BYTES = 32 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference, as the last fits nearly any bytes
 _BLOCK_CHARACTERS = 1 << 18
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -93,9 +94,8 @@ def _encoding(path: Path) -> str:
         sample = file.read(_FREELY_EXPANDED_BYTES)
         if file.read(1):
             sample = sample[: sample.rfind(b"\n") + 1]
-    best = from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    best = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None or "\0" in str(best):
         raise DataError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
@@ -111,7 +111,7 @@ def text_blocks(path: Path) -> Iterator[str]:
                 rest = text.readline(MAX_LINE_CHARACTERS)
                 if len(rest) == MAX_LINE_CHARACTERS:
                     raise DataError(
-                        f"{path}:{lines + 1}: the line is over the limit of {MAX_LINE_CHARACTERS:,} characters"
+                        f"{path}:{lines + 1}: a line may hold {MAX_LINE_CHARACTERS:,} characters at most"
                     )
                 lines += 1
                 yield block + rest

@@ -32,11 +32,9 @@ def with_joined_labels(data: Dataset, options: ReadOptions) -> tuple[Dataset, Re
         table = replace(table, fields=dict(zip(("id", "label"), table.fields.values(), strict=True)))
     task, key_names, keys, own_keys = _keys(data, table, options)
     others = [name for name in table.fields if name not in key_names]
-    wanted = options.label or (
-        others[0]
-        if len(others) == 1 and not label_column_name(options.usual_label, others)
-        else options.usual_label
-    )
+    wanted = options.label or options.usual_label
+    if not options.label and len(others) == 1 and not label_column_name(wanted, others):
+        wanted = others[0]
     if (name := label_column_name(wanted, others)) is None:
         raise no_such_column(table.place, wanted, table.fields, "to take labels from (name one with --label)")
     rows = positions_in(keys, own_keys)
@@ -96,9 +94,8 @@ def _check_join(
     labels, last = table.cells(name).codes, positions_in(keys, keys)
     if len(clashes := np.flatnonzero(labels != labels[last])):
         row = clashes[0]
-        raise DataError(
-            f"{table.at(row)}: {keys.texts[keys.codes[row]]!r} has another label on line {table.lines[last[row]]}"
-        )
+        key = keys.texts[keys.codes[row]]
+        raise DataError(f"{table.at(row)}: {key!r} has another label on line {table.lines[last[row]]}")
     if (rows < 0).all():
         raise DataError(
             f"{table.place} labels no {task} of {data.name}: its ids start {listing(keys.texts, 3)}, "
@@ -106,6 +103,4 @@ def _check_join(
         )
     known = {*own_keys.texts, *(str(row.id) for row in data.rejected)}
     if strangers := [key for key in keys.texts if key not in known]:
-        warn(
-            f"{table.place}: passed over the labels of {listing(strangers, 5)}, which {data.name} does not have"
-        )
+        warn(f"{table.place}: passed over the labels of {listing(strangers, 5)}, not in {data.name}")

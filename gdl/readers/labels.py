@@ -1,13 +1,14 @@
 """Finding the label among a data set's columns, which also settles the task."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gdl.errors import DataError
-from gdl.graphs.columns import Column
+from gdl.graphs.columns import Column, find_column
 from gdl.graphs.dataset import Dataset
 from gdl.language.schema import ItemKind
 from gdl.language.syntax import Interval, OneOf
@@ -20,7 +21,7 @@ from gdl.readers.tables.numbers import AmbiguousError, parse_numbers
 _TEST = re.compile(r"(.+?)\s*(<=|>=|==|!=|<|>|=)\s*(.+)", re.DOTALL)
 _MAX_NUMBERED_CLASSES = 200
 _MAX_FRACTIONAL_CLASSES = 10
-_NO_LABEL = ("n/a", "nan", "null", "#n/a", "<na>", "na", "?")
+_NO_LABEL = ("n/a", "nan", "null", "#n/a", "<na>", "?")
 
 
 def label_column_name(label: str, names: list[str]) -> str | None:
@@ -49,7 +50,7 @@ def with_label(data: Dataset, options: ReadOptions) -> Dataset:
         data, column = _taken_out(data, name, wanted, options.task)
     is_test = find_name([column.name], wanted) is None
     try:
-        if isinstance(column, Unclear) and (is_test or not options.learning):
+        if isinstance(column, Unclear) and (is_test or _why_no_classes(column)):
             raise DataError(column.doubt)
         labels = (
             _tested(data.name, column, wanted) if is_test else _as_classes(data, column, options.learning)
@@ -70,9 +71,8 @@ def _taken_out(data: Dataset, name: str, wanted: str, task: ItemKind | None) -> 
     holders = {
         owner: column
         for owner in (OWNERS if data.molecules is None else OWNERS[-1:])
-        for column in columns_of(data, owner)
-        if find_name([column.name], name)
-        and (column.name == name or name not in [c.name for c in columns_of(data, owner)])
+        if (spelled := find_name([column.name for column in columns_of(data, owner)], name))
+        and (column := find_column(columns_of(data, owner), spelled))
     }
     if task not in holders and len(holders) > 1:
         raise DataError(
@@ -132,25 +132,24 @@ def _as_classes(data: Dataset, column: Column, learning: bool) -> Column:
         and (np.abs(values[present]) < 2**53).all()
         and not (values[present] % 1).any()
     ):
-        column = replace(
-            column, values=np.where(present, values, 0).astype(np.int64), missing=~present, rows=None
-        )
+        whole = np.where(present, values, 0).astype(np.int64)
+        column = replace(column, values=whole, missing=~present, rows=None)
+    if learning and (problem := _why_no_classes(column)):
+        raise DataError(f"{data.name}: {column.name!r} cannot be the label: {problem}{_advice(data, column)}")
     if column.kind == "text":
         column = _one_spelling_a_class(data.name, column)
-    if learning and (problem := _why_no_classes(column)):
-        better = [
-            other.name
-            for other in columns_of(data, data.task)
-            if other.name and not _why_no_classes(other, fewest=2)
-        ]
-        advice = [f"try another column with --label: {listing(better, 8)}"] if better else []
-        if column.kind == "number":
-            middle = np.quantile(values[present], 0.5, method="lower")
-            advice.insert(0, f"make two classes with a test, as in --label '{column.name}>={middle:.3g}'")
-        raise DataError(
-            f"{data.name}: {column.name!r} cannot be the label: {'; '.join([problem, ', or '.join(advice)]).rstrip('; ')}"
-        )
     return Column(column.name, column.kind, column.dense(), column.size, column.missing, column.categories)
+
+
+def _advice(data: Dataset, column: Column) -> str:
+    ways = []
+    if column.kind == "number":
+        middle = np.quantile(column.dense()[column.present()], 0.5, method="lower")
+        ways.append(f"make two classes with a test, as in --label '{column.name}>={middle:.3g}'")
+    others = [other for other in columns_of(data, data.task) if other.name and not other.left_out]
+    if better := [other.name for other in others if not _why_no_classes(other, fewest=2)]:
+        ways.append(f"try another column with --label: {listing(better, 8)}")
+    return f"; {', or '.join(ways)}" if ways else ""
 
 
 def _why_no_classes(column: Column, fewest: int = 0) -> str | None:
@@ -166,23 +165,30 @@ def _why_no_classes(column: Column, fewest: int = 0) -> str | None:
     return "it has too few values" if len(distinct) < fewest else None
 
 
+def _plain_form(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
+
+
 def _one_spelling_a_class(place: str, column: Column) -> Column:
     """`Active` and `active` are one class, under the commoner spelling. `N/A` is none."""
-    present = column.present()
-    counts = np.bincount(column.values[present], minlength=len(column.categories))
+    present, forms = column.present(), list(map(_plain_form, column.categories))
     usual: dict[str, str] = {}
-    for code in np.argsort(-counts, kind="stable").tolist():
-        usual.setdefault(column.categories[code].casefold(), column.categories[code])
-    marks = [usual.pop(mark) for mark in _NO_LABEL if mark in usual and (mark != "na" or len(usual) <= 3)]
-    if len(usual) == len(column.categories):
-        return column
-    classes = sorted(usual.values())
-    positions = {name.casefold(): position for position, name in enumerate(classes)}
-    codes = np.array([positions.get(name.casefold(), -1) for name in column.categories])[column.values]
-    changes = [f"{mark!r} as no label" for mark in marks] + [
-        f"{name!r} as {usual[name.casefold()]!r}"
-        for name in column.categories
-        if usual.get(name.casefold(), name) != name
+    for code in np.argsort(
+        -np.bincount(column.values[present], minlength=len(forms)), kind="stable"
+    ).tolist():
+        usual.setdefault(forms[code], column.categories[code])
+    if len(usual) <= 3 and len(usual.keys() - {"na"}) == 2:  # among many classes, NA is a continent
+        usual.pop("na", None)
+    usual = {form: name for form, name in usual.items() if form not in _NO_LABEL}
+    changes = [
+        f"{name!r} as {repr(usual[form]) if form in usual else 'no label'}"
+        for name, form in zip(column.categories, forms, strict=True)
+        if usual.get(form) != name
     ]
+    if not changes:
+        return column
     warn(f"{place}: in {column.name!r}, read {listing(changes, 5)}")
+    classes = sorted(usual.values())
+    positions = {name: position for position, name in enumerate(classes)}
+    codes = np.array([positions[usual[form]] if form in usual else -1 for form in forms])[column.values]
     return replace(column, values=codes.clip(0), missing=~present | (codes < 0), categories=tuple(classes))

@@ -63,10 +63,9 @@ def load_for_programs(source: Any, programs: Sequence[Program], **options: Any) 
 
 def read(source: Any, options: ReadOptions) -> Dataset:
     if isinstance(source, Dataset):
+        plain = options.labels is None and options.task in (None, source.task)
         unchanged = (
-            replace(options, jobs=None, needed={}, learning=True) == ReadOptions()
-            if options.labels is None
-            else False
+            plain and replace(options, task=None, jobs=None, needed={}, learning=True) == ReadOptions()
         )
         return source if unchanged else finish(source, options)
     if not isinstance(source, str | os.PathLike):

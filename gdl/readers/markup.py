@@ -46,7 +46,7 @@ class _GraphMLReader(nx.GraphMLReader):  # type: ignore[misc]
 
     def construct_types(self) -> None:
         super().construct_types()
-        self.python_type = dict.fromkeys(self.python_type, str)
+        self.python_type.update(dict.fromkeys(self.python_type, str))
 
     def add_node(self, graph: Any, element: Any, *rest: Any) -> None:
         if element.get("id") is None or element.get("id") in graph:

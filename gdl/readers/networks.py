@@ -85,8 +85,8 @@ def _end_names(edges: Table, options: ReadOptions) -> tuple[str, str]:
     for given in filter(None, (options.source_column, options.target_column)):
         edges.require(given, "for the edges' ends")
     raise DataError(
-        f"{edges.place} has no source and target columns; its columns are: {listing(list(edges.fields))}. Name them "
-        "with --source and --target, or a column of molecules with --smiles. If the first row is data, "
+        f"{edges.place} has no source and target columns; its columns are: {listing(list(edges.fields))}. "
+        "Name them with --source and --target, or molecules with --smiles. If the first row is data, "
         "name all columns with --columns, as in --columns source,target"
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,20 +17,19 @@ from gdl.readers.tables.cells import Cells, id_array
 from gdl.readers.tables.table import Table
 
 
+def _plain(value: Any) -> Any:
+    """Arrays and tensors as Python's own values."""
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, np.generic) else value
+
+
 def _table(place: str, rows: Sequence[Mapping[Any, Any]]) -> Table:
     """An attribute that holds vectors, such as `pos`, gives the columns `pos_0`, `pos_1`, ..."""
     fields = {}
     for name in dict.fromkeys(name for row in rows for name in row):
-        values = [row.get(name) for row in rows]
-        values = [
-            value.tolist() if getattr(value, "ndim", 0) or hasattr(value, "detach") else value
-            for value in values
-        ]
+        values = [_plain(row.get(name)) for row in rows]
         if all(value is None or isinstance(value, list | tuple) for value in values):
-            for at in range(max(len(value or ()) for value in values)):
-                fields[f"{name}_{at}"] = Cells.of(
-                    value[at] if at < len(value or ()) else None for value in values
-                )  # type: ignore[index]
+            for position, entries in enumerate(zip_longest(*(value or () for value in values))):
+                fields[f"{name}_{position}"] = Cells.of(entries)
         elif not any(isinstance(value, Mapping) for value in values):
             fields[str(name)] = Cells.of(values)
     return Table(place, fields, np.arange(1, len(rows) + 1))

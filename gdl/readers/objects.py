@@ -52,6 +52,6 @@ def read_object(source: Any, options: ReadOptions) -> Dataset:
 
 def _unreadable(source: object, prefix: str = "") -> DataError:
     return DataError(
-        f"cannot load {prefix}{type(source).__name__}; give a path, a benchmark's name, a data frame, a dict of "
-        "'edges' and 'nodes' tables, PyG or networkx graphs, or a list of SMILES or RDKit molecules"
+        f"cannot load {prefix}{type(source).__name__}; give a path, a benchmark's name, a data frame, "
+        "a dict of 'edges' and 'nodes' tables, PyG or networkx graphs, or a list of SMILES or molecules"
     )

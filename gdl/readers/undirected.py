@@ -66,9 +66,10 @@ def merge_mirrored(data: Dataset) -> Dataset:
             one, other = first[clashes[0]], second[clashes[0]]
             ends = graphs.node_ids[[graphs.sources[one], graphs.targets[one]]]
             raise DataError(
-                f"{data.name}: the edges {graphs.edge_ids[one]} and {graphs.edge_ids[other]}, between {ends[0]} "
-                f"and {ends[1]}, mirror each other but have conflicting labels, {labels.value(one)!r} and "
-                f"{labels.value(other)!r} ({len(clashes):,} such pairs); mend them, or leave out --undirected"
+                f"{data.name}: the edges {graphs.edge_ids[one]} and {graphs.edge_ids[other]}, between "
+                f"{ends[0]} and {ends[1]}, mirror each other but have conflicting labels, "
+                f"{labels.value(one)!r} and {labels.value(other)!r} ({len(clashes):,} such pairs); "
+                "mend them, or leave out --undirected"
             )
         splits = tuple(parts[kept] for parts in data.given_splits)
         data = replace(data, label_column=labels and merged(labels), given_splits=splits)

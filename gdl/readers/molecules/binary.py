@@ -57,7 +57,9 @@ def table_from_binary(molecules: Sequence[bytes]) -> AtomTable:
     if known.all():
         return table
     unknown = np.flatnonzero(~known)
-    return table.replacing(unknown, table_by_calls([Chem.Mol(molecules[index]) for index in unknown]))
+    return table.replacing(
+        unknown, table_by_calls([Chem.Mol(molecules[index]) for index in unknown.tolist()])
+    )
 
 
 @inline

@@ -17,7 +17,7 @@ from gdl.readers.tables.cells import Cells, id_array
 from gdl.readers.tables.sdf import MOL_BLOCK
 from gdl.readers.tables.table import Table
 
-_REJECTIONS_SHOWN = 20
+REJECTIONS_SHOWN = 20
 
 Written = tuple[str, list[int]] | str
 """A SMILES with the numbers that its atoms had before, or why there is none."""
@@ -96,14 +96,21 @@ def _from_smiles(table: Table, texts: list[str], options: ReadOptions, parser: P
     )
 
 
+def describe_rejections(places: Sequence[str], count: int) -> str:
+    """`places` holds `file:line: reason` for at least the first few of `count` rejected rows."""
+    shown = places[:REJECTIONS_SHOWN]
+    more = [f"and {count - len(shown):,} more"] if count > len(shown) else []
+    return "\n  ".join([f"passed over {count:,} unreadable row{'s' * (count > 1)}:", *shown, *more])
+
+
+def rejection_places(data: Dataset) -> list[str]:
+    return [f"{data.name}:{row.line}: {row.reason}" for row in data.rejected[:REJECTIONS_SHOWN]]
+
+
 def _reported(data: Dataset) -> Dataset:
     if data.rejected:
-        count = len(data.rejected)
-        shown = [f"\n  {data.name}:{row.line}: {row.reason}" for row in data.rejected[:_REJECTIONS_SHOWN]]
-        details = "".join(shown) + (f"\n  and {count - len(shown):,} more" if count > len(shown) else "")
+        message = describe_rejections(rejection_places(data), len(data.rejected))
         if not len(data):
-            raise DataError(f"{data.name}: no molecule could be read:{details}")
-        warn(
-            f"{data.name}: passed over {count:,} of {count + len(data):,} rows, which cannot be read:{details}"
-        )
+            raise DataError(f"{data.name} holds no molecule that can be read; {message}")
+        warn(message)
     return data

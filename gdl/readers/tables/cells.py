@@ -18,11 +18,14 @@ from gdl.readers.tables.dates import is_date, parse_dates
 from gdl.readers.tables.numbers import AmbiguousError, is_number, parse_numbers
 
 # Among numbers, dates or booleans these mean that a value is missing. Among words, NA may be Namibia.
+_MISSING_WORDS = ("NA", "N/A", "n.a.", "NaN", "NaT", "None", "null", "nil", "ND", "n.d.", "<NA>", "\\N")
+_MISSING_SIGNS = ("-", "--", "?", ".", "\N{EN DASH}", "\N{EM DASH}")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _MISSING_MARKS = frozenset(
     spelling
-    for word in ["NA", "N/A", "n.a.", "NaN", "NaT", "None", "null", "nil", "ND", "n.d.", "<NA>", "-", "--", "?", ".", "\\N", "\N{EN DASH}", "\N{EM DASH}", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+    for word in (*_MISSING_WORDS, *_MISSING_SIGNS, *_SPREADSHEET_ERRORS)
     for spelling in (word, word.lower(), word.upper(), word.title())
-)  # fmt: skip
+)
 _TRUTH = {"true": True, "false": False}
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _INTEGER_WITH_POINT = re.compile(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?")

@@ -15,6 +15,7 @@ from gdl.errors import DataError
 from gdl.readers.files import format_suffix, text_blocks
 from gdl.readers.options import ReadOptions
 from gdl.readers.tables.headers import SAMPLE_ROWS, is_comment
+from gdl.readers.tables.numbers import EITHER_MARK
 from gdl.readers.tables.rows import BATCH_ROWS, Batch, tables_from_rows
 from gdl.readers.tables.table import Table
 
@@ -36,7 +37,9 @@ def read_delimited(path: Path, options: ReadOptions, chunk_rows: int | None) -> 
     else:
         batches = _csv_batches(path, chain([head], blocks), separator or ",")
     has_ids = None
-    for table in tables_from_rows(str(path), batches, options, chunk_rows):
+    for table in tables_from_rows(
+        str(path), batches, options, chunk_rows, EITHER_MARK if separator == ";" else None
+    ):
         if is_smiles_file and list(table.fields)[:2] == ["smiles", "column2"]:
             has_ids = could_be_ids(table, "column2") if has_ids is None else has_ids
             table = renamed(table, "column2", "id") if has_ids else table

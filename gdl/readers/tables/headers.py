@@ -32,13 +32,12 @@ _END_NAMES = (
     ("u", "v"),
 )
 _MAX_TITLE_ROWS = 50
-_SMILES_SHAPE = re.compile(
-    r"(?:\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*])(?:\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*0-9()=#$:/\\.%~<>-])*(?: \|.*\|)?"
-)
+_ATOM = r"\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*]"
+_SMILES_SHAPE = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[0-9()=#$:/\\.%~<>-])*+(?: \|.*\|)?")
 
 
 def end_names(names: Iterable[str], options: ReadOptions) -> tuple[str, str] | None:
-    """The columns of an edge's source and target, such as `src` and `dst` or `from_account` and `to_account`."""
+    """The columns of an edge's ends, such as `src` and `dst` or `from_account` and `to_account`."""
     names = list(names)
     for usual_source, usual_target in _END_NAMES:
         source = find_name(names, options.source_column or usual_source)

@@ -10,9 +10,8 @@ from gdl.graphs.arrays import Array
 
 # A leading zero makes a code, such as 007, and no number.
 _WHOLE = re.compile(r"[+-]?(?:0|[1-9][0-9]*)")
-_PLAIN = re.compile(
-    r"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf(?:inity)?)", re.I | re.A
-)
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+_PLAIN = re.compile(rf"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?ai:inf(?:inity)?))")
 _DECORATED = re.compile(
     r"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)"
     r"(?P<digits>[0-9.,][0-9.,' ]*?(?:[eE][+-]?[0-9]+)?|inf) ?(?P<after>[$€£¥₹%]?)(?P<last_sign>-?)(?(open)\))"
@@ -20,11 +19,15 @@ _DECORATED = re.compile(
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _SHAPES = {
     name: re.compile(
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{2,3}})*[{group}' ][0-9]{{3}})(?:[{mark}][0-9]*)?(?:[eE][+-]?[0-9]+)?|inf"
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{2,3}})*[{group}' ][0-9]{{3}})"
+        rf"(?:[{mark}][0-9]*)?{_EXPONENT}|inf"
     )
     for name, (mark, group) in _MARKS.items()
 }
 _LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
+
+EITHER_MARK = "either"
+"""For files with semicolons, where 1.234 is as likely to hold thousands as 1,234 is anywhere."""
 
 
 class AmbiguousError(Exception):
@@ -60,7 +63,7 @@ def parse_numbers(texts: Sequence[str], decimal: str | None, *, padded: bool = F
             return np.array(texts, np.int64)
         except (OverflowError, ValueError):  # as floats they would lose digits, so they stay text
             return None
-    if decimal != "comma" and all(map(_PLAIN.fullmatch, texts)):
+    if decimal in (None, "point") and all(map(_PLAIN.fullmatch, texts)):
         return np.array(texts, np.float64)
     if not all(map(is_number, texts)):
         return None
@@ -90,9 +93,10 @@ def _decimal_mark(texts: Sequence[str], digits: Sequence[str], decimal: str | No
             raise AmbiguousError(text, "has another decimal mark than the numbers above it; write them alike")
     if len(possible) == 1:
         return possible.pop()
-    unclear = next((text for text in texts if "," in text), None)
-    if decimal is None and unclear:
+    if decimal in _MARKS:
+        return decimal
+    if unclear := next((text for text in texts if "," in text or (decimal and "." in text)), None):
         raise AmbiguousError(
             unclear, "may hold decimals or thousands; say which with --decimal comma or point"
         )
-    return decimal or "point"
+    return "point"

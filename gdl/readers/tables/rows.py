@@ -18,6 +18,7 @@ from gdl.readers.tables.table import Field, Table
 BATCH_ROWS = 500
 """Few enough that the rows are gone before the garbage collector takes an interest in them."""
 
+_WORD = re.compile(r"(?=.*\w)\S+")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -55,6 +56,10 @@ class _Builder:
                         f"the row has {len(row)} cells but the table {width} columns; "
                         "put quotes around a cell that holds the separator"
                     )
+                elif len(row) == 1 < width and not _WORD.fullmatch(row[0].strip()):
+                    self.faults[number] = (
+                        f"the row has 1 cell but the table {width} columns; delete it if it is a note"
+                    )
                 row[:] = row[:width] + [""] * (width - len(row))
         for collector, cells in zip(self.collectors, zip(*batch.rows, strict=True), strict=False):
             collector.add(cells)
@@ -91,9 +96,10 @@ def tables_from_rows(
     names, body = find_header(place, head.rows[:SAMPLE_ROWS], options)
     header_row = head.rows[body - 1] if body else None
     head = head.keeping(range(body, len(head.rows)))
-    decimal = decimal or decimal_mark_shown(
-        [cell.strip() for row in head.rows[:SAMPLE_ROWS] for cell in row[:20]]
-    )
+    sample = {
+        cell.strip() for row in head.rows[:SAMPLE_ROWS] for cell in row[:20] if "." in cell or "," in cell
+    }
+    decimal = decimal_mark_shown(list(sample)) or decimal
     builder = _Builder(place, names, decimal, 0)
     for batch in _without_total(place, chain([head], batches)):
         if header_row in batch.rows:  # files that were joined end to end
