@@ -28,6 +28,9 @@ class KnownLabels:
     outside_horizon: int
     """The horizon of a target that is not one of the task's items, such as a whole graph."""
 
+    def sees(self, item: int, other: int) -> bool:
+        return bool(self.rank[other] < self.horizon[item] and self.group[other] != self.group[item])
+
     def seen_by(self, item: int | None) -> Bools:
         if item is None:
             return self.rank < self.outside_horizon

@@ -7,7 +7,6 @@ from gdl.errors import DataError
 from gdl.graphs.columns import Column, find_column
 from gdl.graphs.dataset import Dataset
 from gdl.language.syntax import Builtin, ColumnRead, Key, ModelTree, Node, Program, Setting, Value
-from gdl.readers.load import load_for_model
 
 Owner = Literal["node", "edge"]
 
@@ -47,7 +46,11 @@ def input_settings(data: Dataset) -> tuple[Setting, ...]:
 
 
 def bind(tree: ModelTree, source: Any) -> Dataset:
-    data = source if isinstance(source, Dataset) else load_for_model(source, tree)
+    data = source
+    if not isinstance(data, Dataset):
+        from gdl.readers.load import load_for_model
+
+        data = load_for_model(source, tree)
     if data.task != tree.task:
         raise DataError(
             f"the model classifies {tree.task}s, but the items of {data.name} are {data.task}s; "

@@ -1,0 +1,86 @@
+"""The labelled items as a learner may see them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdl.errors import DataError
+from gdl.graphs.arrays import Array, Ints
+from gdl.graphs.dataset import Dataset
+from gdl.graphs.splits import TRAIN, UNUSED, VAL, Split, stratified_parts, time_parts
+from gdl.graphs.splitting import duplicate_groups
+from gdl.language.syntax import Program
+from gdl.matching.matcher import match_outcomes
+
+import os
+FOLDS = int(os.environ.get("FOLDS", 10))
+_TRAINING_SHARE = 0.85
+_OUTCOMES_AT_ONCE = 50_000_000
+_WORK_LIMIT = 2_000_000
+
+
+def learning_view(data: Dataset, seed: int) -> Dataset:
+    """The data without its test labels, with a validation part, and with known labels hidden fold by fold.
+
+    Hiding only an item's own label would leak it: next to a hub with k training neighbours of one class,
+    exactly the items of that class see k - 1.
+    """
+    usable = np.zeros(len(data), bool)
+    usable[data.train] = usable[data.val] = True
+    if data.label_column is None or not len(data.train):
+        raise DataError(f"{data.name} has no labelled items to learn from; name the labels' column with --label")
+    view = replace(data, label_column=replace(data.label_column, missing=~usable))
+    if len(view.classes) < 2:
+        raise DataError(
+            f"{data.name}: every training label is {view.classes[0]!r}; learning needs at least two classes"
+        )
+    if not len(view.val):
+        view = replace(view, partition=_with_validation(view, seed))
+    known = view.known_labels
+    if known is None or (view.partition is not None and view.partition.time_ranks is not None):
+        return view  # an item that sees only earlier labels learns nothing of its own from them
+    groups = np.arange(FOLDS, FOLDS + len(view), dtype=np.int32)
+    groups[view.train] = np.random.default_rng([seed, 1]).permutation(len(view.train)) % FOLDS
+    return replace(view, fixed_known_labels=replace(known, group=groups))
+
+
+def _with_validation(data: Dataset, seed: int) -> Split:
+    split = data.partition or Split(np.full(len(data), UNUSED, np.int8), "random")
+    train, parts = data.train, split.parts.copy()
+    if split.time_ranks is None:
+        parts[train] = stratified_parts(data.label_codes[train], duplicate_groups(data)[train], seed, (_TRAINING_SHARE,))
+    else:
+        parts[train] = np.where(time_parts(split.time_ranks[train], (_TRAINING_SHARE,)) == 0, TRAIN, VAL)
+    return replace(split, parts=parts)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training and validation items, in that order, on which programs are matched exactly."""
+
+    data: Dataset
+    items: Ints
+    training_count: int
+    jobs: int | None
+
+    @classmethod
+    def of(cls, data: Dataset, jobs: int | None, most: int | None = None, seed: int = 0) -> "Examples":
+        """With `most`, a random sample of about that many."""
+        parts = [data.train, data.val]
+        if most is not None and len(data.labelled) > most:
+            random, share = np.random.default_rng([seed, 2]), most / len(data.labelled)
+            parts = [part[random.random(len(part)) < share] for part in parts]
+        return cls(data, np.concatenate(parts), len(parts[0]), jobs)
+
+    @property
+    def codes(self) -> Ints:
+        return self.data.label_codes[self.items]
+
+    def outcomes(self, programs: Sequence[Program], items: Ints | None = None) -> Iterator[Array]:
+        """Each program's outcomes. The low work limit keeps programs that are slow to match out of models."""
+        items = self.items if items is None else items
+        at_once = max(1, _OUTCOMES_AT_ONCE // max(1, len(items)))
+        for start in range(0, len(programs), at_once):
+            batch = programs[start : start + at_once]
+            yield from match_outcomes(batch, self.data, items, jobs=self.jobs, work_limit=_WORK_LIMIT)

@@ -1,0 +1,163 @@
+"""From a pool of thousands of programs to the few that make a scorecard.
+
+Picking programs by how well each fits the labels also picks the noise in them. So a ridge regression over the
+whole pool is fitted first, as a *teacher*, and the scorecard is the small set that best imitates it.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl.graphs.arrays import Floats, Ints
+from gdl.models.decisions import softmax
+from gdl.synthesis.deadline import Deadline
+from gdl.synthesis.logistic import Fit, Matches, fit, losses
+from gdl.synthesis.projection import Projection
+
+E = lambda n, d: float(os.environ.get(n, d))
+_PENALTIES = (200.0, 60.0, 20.0, 6.0, 2.0)
+_STUDENT_PENALTY = E("SPEN", 0.3)
+_MOST_COMPACT = 12
+_MOST_PROJECTED_ITEMS = 8000
+_MOST_SWAPS = int(E("SWAPS", 30))
+_NEGLIGIBLE_SHARE = E("NEG", 0.004)
+"""Programs are left out while together they explain less than this share of the teacher's scores."""
+_LEAST_WEIGHT = E("LEAST", 0.1)
+
+
+class Selection(NamedTuple):
+    programs: list[int]
+    fit: Fit
+
+
+@dataclass(frozen=True)
+class Selector:
+    """`matches` is sparse, items by programs. The training items come first, then those for validation."""
+
+    matches: Matches
+    codes: Ints
+    class_count: int
+    training_count: int
+    sizes: Ints
+    required: int
+    """So many programs, from the first, are the user's and stay in."""
+    seed: int
+    deadline: Deadline
+
+    @cached_property
+    def _targets(self) -> Floats:
+        return np.eye(self.class_count)[self.codes]
+
+    @cached_property
+    def _training(self) -> Matches:
+        return self.matches[: self.training_count]
+
+    def _validation_losses(self, scores: Floats) -> Floats:
+        return losses(scores[self.training_count :], self._targets[self.training_count :])
+
+    def _columns(self, programs: list[int]) -> Floats:
+        columns: Floats = self.matches[:, programs].toarray()
+        return columns
+
+    def select(self, most: int, fitted_count: int) -> Selection:
+        """At most `most` programs, with weights fitted on the first `fitted_count` items."""
+        penalty, teacher = self._teacher()
+        targets = self._targets[:fitted_count]
+        if (compact := self._compact(teacher.scores(self.matches), most)) is not None:
+            return self._fitted(compact, targets)
+        matches = self.matches[:fitted_count]
+        if not self.deadline.is_over():
+            teacher = fit(matches, targets, penalty, teacher)
+        self.__dict__["debug"] = (penalty, teacher)
+        scores = teacher.scores(matches)
+        chances = softmax(scores)
+        doubt = (chances * (1 - chances)).sum(axis=1) / self.class_count
+        projection = self._projection(scores, doubt + E("FLOOR", 0.1) * doubt.mean())
+        programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
+        unexplained = np.cumsum(gains[::-1])[::-1]
+        chosen = list(programs[: max(self.required, int((unexplained > _NEGLIGIBLE_SHARE * sum(gains)).sum()))])
+        for _ in range(_MOST_SWAPS):
+            if not chosen or self.deadline.is_over() or not projection.swap(chosen, self.required):
+                break
+        mix = E("MIX", 0)
+        return self._fitted(chosen, chances * (1 - mix) + mix * targets)
+
+    def _teacher(self) -> tuple[float, Fit]:
+        """Along a path of falling penalties, the last fit that lowered the validation loss."""
+        targets = self._targets[: self.training_count]
+        best: tuple[float, float, Fit] | None = None
+        for penalty in _PENALTIES:
+            teacher = fit(self._training, targets, penalty, best and best[2])
+            loss = float(self._validation_losses(teacher.scores(self.matches)).sum())
+            if best is not None and loss > best[0] + E("SLACK", 1.0):
+                break
+            best = loss, penalty, teacher
+            if self.deadline.is_over() and penalty <= _PENALTIES[2]:
+                break
+        assert best is not None
+        return best[1:]
+
+    def _projection(self, scores: Floats, importance: Floats) -> Projection:
+        chances = np.ones(len(scores))
+        if len(scores) > _MOST_PROJECTED_ITEMS:
+            chances = np.minimum(1, importance * (_MOST_PROJECTED_ITEMS / importance.sum()))
+        drawn = np.flatnonzero(np.random.default_rng([self.seed, 5]).random(len(scores)) < chances)
+        matches = self.matches[drawn].toarray().T
+        appeal = 1 / (1 + E("APPEAL", 0.1) * self.sizes)
+        return Projection(np.ascontiguousarray(matches), scores[drawn], importance[drawn] / chances[drawn], appeal)
+
+    def _compact(self, teacher_scores: Floats, most: int) -> list[int] | None:
+        """A handful of programs, or none, where that does as well as the teacher."""
+        train, targets = slice(self.training_count), self._targets[: self.training_count]
+        teacher_losses = self._validation_losses(teacher_scores)
+        teacher_errors = np.count_nonzero(teacher_scores.argmax(axis=1) != self.codes)
+        rarity = 1 / np.sqrt(targets @ targets.mean(axis=0))
+        projection = self._projection(targets, rarity / rarity.mean())
+        programs = list(range(self.required))
+        if not self._shows_signal(teacher_losses):
+            return programs
+        for program, _ in projection.grow(min(most, self.required + _MOST_COMPACT), range(self.required)):
+            if program < self.required - 1:
+                continue
+            programs = [*programs, program] if program >= self.required else programs
+            for _ in programs:
+                if not projection.swap(programs, self.required):
+                    break
+            columns = self._columns(programs)
+            scores = fit(columns[train], targets, _STUDENT_PENALTY).scores(columns)
+            errors = np.count_nonzero(scores.argmax(axis=1) != self.codes)
+            if errors <= teacher_errors and self._validation_losses(scores).sum() <= teacher_losses.sum() + 0.5:
+                return programs
+            if errors > 1.5 * teacher_errors + 0.03 * len(self.codes) and len(programs) > 2 * self.class_count:
+                break
+        return None
+
+    def _shows_signal(self, teacher_losses: Floats) -> bool:
+        """Whether the validation items, or one program too good for chance, show that labels can be learned."""
+        counts = self._targets[: self.training_count].sum(axis=0)
+        blind = self._validation_losses(np.log(counts + 0.5) + np.zeros_like(self._targets))
+        saved = blind - teacher_losses
+        if len(saved) < 5 or saved.mean() > min(0.2 * blind.mean(), 2 * saved.std() / np.sqrt(len(saved))):
+            return True
+
+        def information(table: Floats) -> Floats:
+            nats: Floats = (table * np.log((table + 1e-9) / (table.sum(axis=-1, keepdims=True) + 1e-9))).sum(axis=-1)
+            return nats
+
+        inside = self._training.T @ self._targets[: self.training_count]
+        evidence = information(inside) + information(counts - inside) - information(counts)
+        # Each part of a program was picked among some hundreds, which is worth about six nats.
+        return bool((evidence > 6 * self.sizes + 4 + self.class_count).any())
+
+    def _fitted(self, programs: list[int], targets: Floats) -> Selection:
+        """Among many classes, a program keeps a weight only for those that it says something about."""
+        columns = self._columns(programs)[: len(targets)]
+        student = fit(columns, targets, _STUDENT_PENALTY)
+        if self.class_count > 2 and programs:
+            weights = student.weights - np.sort(student.weights, axis=1)[:, (self.class_count - 1) // 2, None]
+            allowed = np.abs(weights) >= np.minimum(_LEAST_WEIGHT, np.abs(weights).max(axis=1, keepdims=True))
+            student = fit(columns, targets, _STUDENT_PENALTY, Fit(student.base, weights * allowed), allowed)
+        return Selection(programs, student)
