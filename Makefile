@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/.core
-	$(BIN)/gdlc learn ba-shapes
+	$(BIN)/gdlc learn ba-shapes --no-known-labels --format table
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile

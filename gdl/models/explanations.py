@@ -55,6 +55,11 @@ class Explanation:
         return not any(reason.in_subgraph for reason in self.reasons)
 
     @property
+    def base_weight(self) -> float:
+        """How much the base favours the prediction, on the scale of the reasons' weights."""
+        return float(favour(self.model.base[None])[0, self.model.classes.index(self.prediction)])
+
+    @property
     def scores(self) -> dict[Value, float]:
         """For each class, the base plus the weights of the reasons."""
         totals = self.model.base + self.model.weights[[reason.number for reason in self.reasons]].sum(axis=0)
@@ -85,7 +90,8 @@ def explain_items(
         raise MatchLimitError(f"matching reached its work limit on {data.task} {unsettled}")
 
     if model.kind == "rules":
-        owners, numbers = np.arange(len(items)), predictions.top_program
+        owners = np.flatnonzero(predictions.top_program >= 0)  # no edge program matches a self-loop
+        numbers = predictions.top_program[owners]
         strengths = model.weights.max(axis=1)[numbers]
     else:
         owners, numbers = np.nonzero(outcomes.T == YES)

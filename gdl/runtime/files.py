@@ -42,3 +42,16 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("GDL_CACHE") or user_cache_path("gdlc"))
+
+
+def require_writable(path: str | os.PathLike[str], *inputs: str | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would replace an input."""
+    destination = Path(path).resolve()
+    if destination in [Path(each).resolve() for each in inputs if each]:
+        raise GDLError(f"the output would overwrite its input {path}; give -o another name")
+    if not destination.parent.is_dir():
+        raise GDLError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if destination.is_dir():
+        raise GDLError(f"cannot write {path}: it is a folder")
+    if not (destination.is_char_device() or os.access(destination.parent, os.W_OK)):
+        raise GDLError(f"cannot write {path}: permission denied")
