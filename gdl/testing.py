@@ -152,8 +152,9 @@ def programs(
     for variable in sorted(set(range(len(nodes))) - set(aim)):
         others = [end for edge in edges if variable in edge[:2] for end in edge[:2] if end != variable]
         free = others or not _is_large(graphs)
-        if spare and free and all(counts[other] == 1 for other in others) and _one_in(draw, 4):
-            counts[variable] += draw(st.integers(1, min(2, spare)))
+        odds = 3 if len(others) == 1 else 8  # copies of a leaf are the likeliest to be found
+        if spare and free and all(counts[other] == 1 for other in others) and _one_in(draw, odds):
+            counts[variable] += min(spare, _pick(draw, (1, 1, 1, 2)))
             spare -= counts[variable] - 1
     descriptions: list[Node | Edge] = []
     for variable, row in enumerate(nodes):
@@ -186,7 +187,13 @@ def _shape(
         return nodes.index(node)
 
     def start_part() -> None:
-        variable_at(draw(st.integers(0, graphs.node_count - 1)) if graphs and graphs.node_count else None)
+        unused: list[int] = []
+        if graphs is not None:
+            home = graphs.node_graph[nodes[0] or 0] if nodes else graphs.node_graph
+            unused = [
+                node for node in np.flatnonzero(graphs.node_graph == home).tolist() if node not in nodes
+            ]
+        variable_at(_pick(draw, unused) if unused else None)
 
     def add_edge() -> None:
         at = draw(st.integers(0, len(nodes) - 1))
@@ -208,7 +215,7 @@ def _shape(
     start_part()
     parts_left = 2 if not _is_large(graphs) else int(kind == "graph")
     for step in range(draw(st.integers(kind == "edge", max_variables)) + _pick(draw, (1, 0, 2))):
-        if (step or kind != "edge") and parts_left and len(nodes) < max_variables and _one_in(draw, 8):
+        if (step or kind != "edge") and parts_left and len(nodes) < max_variables and _one_in(draw, 6):
             parts_left -= 1
             start_part()
         else:

@@ -1,17 +1,16 @@
 """`gdlc check`."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from gdl.cli.data_options import data_options
-from gdl.cli.messages import harmless, say
+from gdl.cli.messages import harmless, say, say_error
 from gdl.cli.output import format_option, print_rows
+from gdl.cli.reading import read_for
 from gdl.errors import Diagnostic, GDLError
 from gdl.language.parser import analyse, read_text
-from gdl.language.schema import Schema
 from gdl.language.syntax import Document, ModelTree, programs_of
 
 _COLUMNS = ("file", "line", "column", "severity", "message", "hint")
@@ -34,17 +33,15 @@ def command(
     """
     if read and source is None:
         raise click.UsageError("the options that say how to read data need --data")
-    schema_for = None if source is None else _schemas(source, read)
+    schema_for = None if source is None else lambda document: read_for(source, document, read).schema
     rows: list[dict[str, Any]] = []
     for path in files:
         try:
             document, diagnostics = analyse(read_text(path), path, schema_for)
         except GDLError as error:
-            document, diagnostics = (), error.diagnostics
-            if not diagnostics:
-                rows.append({"file": path, "severity": "error", "message": str(error)})
-                say(f"error: {error}")
-                continue
+            rows.append({"file": path, "severity": "error", "message": str(error)})
+            say_error(error)
+            continue
         rows.extend(_rows(path, diagnostics))
         if output_format is None:
             _tell(path, document, diagnostics)
@@ -52,15 +49,6 @@ def command(
         print_rows(rows, output_format, _COLUMNS)
     if any(row["severity"] == "error" for row in rows):
         raise click.exceptions.Exit(1)
-
-
-def _schemas(source: str, read: dict[str, Any]) -> Callable[[Document], Schema]:
-    from gdl.readers.load import load, load_for_model
-
-    plain = cache(lambda: load(source, **read).schema)
-    return lambda document: (
-        load_for_model(source, document, **read).schema if isinstance(document, ModelTree) else plain()
-    )
 
 
 def _rows(path: str, diagnostics: tuple[Diagnostic, ...]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from gdl.cli.messages import say
+from gdl.cli.messages import say, say_error
 from gdl.errors import GDLError, GDLWarning, MatchLimitError
 
 FAULT, UNKNOWN_MATCH, INTERRUPTED, BROKEN_PIPE = 1, 3, 130, 141
@@ -75,7 +75,7 @@ class _Commands(click.Group):
                 finally:
                     sys.stdout.flush()
         except GDLError as error:
-            say(str(error) if error.diagnostics else f"error: {error}")
+            say_error(error)
             return UNKNOWN_MATCH if isinstance(error, MatchLimitError) else FAULT
         except KeyboardInterrupt:
             say("interrupted")

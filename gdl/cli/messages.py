@@ -2,6 +2,7 @@
 
 import sys
 
+from gdl.errors import GDLError
 from gdl.language.printer import printable
 
 
@@ -13,3 +14,7 @@ def harmless(text: str) -> str:
 def say(message: str) -> None:
     sys.stderr.write(f"{harmless(message)}\n")
     sys.stderr.flush()
+
+
+def say_error(error: GDLError) -> None:
+    say(str(error) if error.diagnostics else f"error: {error}")

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from gdl.errors import Diagnostic, GDLError, Source, Span
 from gdl.language.assembly import assemble
@@ -44,19 +45,24 @@ def read_file(path: str | os.PathLike[str]) -> Document:
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
-    """The text of a `.gdl` file: UTF-8, or UTF-16 with its mark, as PowerShell's `>` writes it."""
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise GDLError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a GDL file")
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return content.decode("utf-16" if wide else "utf-8-sig")
+            return decode(file, str(path))
     except OSError as error:
         raise GDLError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(file: IO[bytes], name: str) -> str:
+    """GDL is UTF-8, or UTF-16 with its mark, as PowerShell's `>` writes it."""
+    content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise GDLError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a GDL file")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise GDLError(f"{path}:{line}: this is not UTF-8 text; save GDL files as UTF-8") from error
+        raise GDLError(f"{name}:{line}: this is not UTF-8 text; save GDL files as UTF-8") from error
 
 
 def analyse(

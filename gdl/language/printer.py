@@ -57,6 +57,12 @@ def print_model(model: ModelTree) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
+def print_heading(program: Program) -> str:
+    """A program's name and weights, on one line."""
+    weights = ", ".join(_weight(weight, signed=True) for weight in program.weights)
+    return print_value(program.name or "") + (f": {weights}" if weights else "")
+
+
 def _program_lines(program: Program, name: str | None, *, signed: bool) -> list[str]:
     lines = list(_comment_lines(program.comments))
     if name is not None:

@@ -131,6 +131,11 @@ class Program(Located):
         """The descriptions of the target itself: its node, or each one of its edge in that direction."""
         return tuple(entry for entry in self.descriptions if entry.variables == self.target.variables)
 
+    def _repr_html_(self) -> str:
+        from gdl.render.notebook import program_html
+
+        return program_html(self)
+
     def __str__(self) -> str:
         from gdl.language.printer import print_program
 

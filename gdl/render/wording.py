@@ -1,0 +1,133 @@
+"""Constraints in words: in full for sentences, and in brief for pictures."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gdl.graphs.columns import spelling
+from gdl.graphs.dataset import Dataset
+from gdl.language.syntax import (
+    Builtin,
+    Condition,
+    Constraint,
+    Edge,
+    Interval,
+    Key,
+    ModelTree,
+    Node,
+    OneOf,
+    Program,
+)
+
+_DEGREES: dict[Key, str] = {
+    Builtin.DEGREE: "neighbour",
+    Builtin.IN_DEGREE: "predecessor",
+    Builtin.OUT_DEGREE: "successor",
+}
+_COUNTED_IN_MOLECULES: dict[Key, str] = {"hydrogens": "hydrogen", "ring_count": "ring"}
+_FLAGS_IN_MOLECULES: dict[Key, str] = {
+    "aromatic": "aromatic",
+    "in_ring": "ring",
+    "chiral": "chiral",
+    "conjugated": "conjugated",
+}
+
+
+class Domain(NamedTuple):
+    """What the graphs are, which decides the words for their parts."""
+
+    directed: bool = True
+    molecules: bool = False
+
+    @classmethod
+    def of_data(cls, data: Dataset) -> "Domain":
+        return cls(data.graphs.directed, data.molecules is not None)
+
+    @classmethod
+    def of_model(cls, tree: ModelTree) -> "Domain":
+        stated = {setting.name: setting.values for setting in tree.input}
+        molecules = "molecules" in stated
+        return cls(not molecules and stated.get("undirected") != (True,), molecules)
+
+    @classmethod
+    def of_program(cls, program: Program) -> "Domain":
+        """A guess, for a program that comes without data."""
+        molecules = any(each.key == "element" for node in program.nodes for each in node.constraints)
+        return cls(not molecules, molecules)
+
+    def noun(self, kind: str) -> str:
+        return {"node": "atom", "edge": "bond", "graph": "molecule"}[kind] if self.molecules else kind
+
+
+class Phrase(NamedTuple):
+    """A node or an edge, as in "aromatic" "nitrogen" "with 1 hydrogen"."""
+
+    adjectives: list[str]
+    nouns: list[str]
+    qualifiers: list[str]
+    notes: list[str]
+    """The same in brief."""
+
+
+def listing(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def binding(description: Node | Edge) -> Iterable[Constraint]:
+    """The constraints that constrain anything."""
+    return (each for each in description.constraints if each.condition != Interval())
+
+
+def phrase(description: Node | Edge, domain: Domain) -> Phrase:
+    said = Phrase([], [], [], [])
+    counted = _DEGREES | (_COUNTED_IN_MOLECULES if domain.molecules else {})
+    for constraint in binding(description):
+        key, condition = constraint.key, constraint.condition
+        values = condition.values if isinstance(condition, OneOf) else ()
+        either = listing(list(map(spelling, values)), "or")
+        if domain.molecules and key == "element" and values:
+            said.nouns.extend(map(_element_name, map(spelling, values)))
+            said.notes.insert(0, listing(said.nouns, "or") if len(values) < 3 else either)
+        elif domain.molecules and key in ("bond", "hybridization") and values:
+            said.adjectives.append(either)
+            said.notes.append(either)
+        elif domain.molecules and key in _FLAGS_IN_MOLECULES and values in ((True,), (False,)):
+            said.adjectives.append(("" if values[0] else "non-") + _FLAGS_IN_MOLECULES[key])
+            said.notes.append(("" if values[0] else "not ") + str(key).replace("_", " "))
+        elif key is Builtin.LABEL:
+            said.qualifiers.append(f"known to be {_amount(condition)}")
+            said.notes.append(f"label {_brief(condition)}")
+        elif key in counted:
+            noun = counted[key] + ("" if _amount(condition).split()[-1] == "1" else "s")
+            said.qualifiers.append(f"{'in' if key == 'ring_count' else 'with'} {_amount(condition)} {noun}")
+            said.notes.append(f"{_brief(condition)} {noun}")
+        else:
+            name = f"column {key}" if isinstance(key, int) else str(key)
+            name = "smallest ring size" if domain.molecules and key == "ring_size" else name
+            said.qualifiers.append(f"with {name} {'of ' * (not values)}{_amount(condition)}")
+            said.notes.append(f"{name.removeprefix('smallest ')} {'= ' * bool(values)}{_brief(condition)}")
+    return said
+
+
+def _element_name(symbol: str) -> str:
+    from rdkit.Chem import GetPeriodicTable
+
+    table = GetPeriodicTable()
+    numbers = (number for number in range(1, 119) if table.GetElementSymbol(number) == symbol)
+    return next((table.GetElementName(number).lower() for number in numbers), f"{symbol} atom")
+
+
+def _amount(condition: Condition) -> str:
+    return _worded(condition, "at least {}", "at most {}", "{} to {}")
+
+
+def _brief(condition: Condition) -> str:
+    return _worded(condition, "≥ {}", "≤ {}", "{} to {}")
+
+
+def _worded(condition: Condition, from_low: str, to_high: str, between: str) -> str:
+    if isinstance(condition, OneOf):
+        return listing([spelling(value).strip() or '""' for value in condition.values], "or")
+    low, high = condition.low, condition.high
+    if low is None or high is None:
+        return to_high.format(high) if low is None else from_low.format(low)
+    return str(low) if low == high else between.format(low, high)
