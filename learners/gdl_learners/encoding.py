@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,9 @@ class _Magnitude:
     width = 1
 
     def entries(self, column: Column) -> Entries:
-        stored = np.flatnonzero(np.nan_to_num(column.values))
-        rows = stored if column.rows is None else column.rows[stored]
-        return (
-            rows,
-            np.zeros(len(rows), np.int32),
-            np.nan_to_num(column.values[stored] / self.largest, posinf=1, neginf=-1),
-        )
+        stored = np.isfinite(column.values) & (column.values != 0)
+        rows = np.flatnonzero(stored) if column.rows is None else column.rows[stored]
+        return rows, np.zeros(len(rows), np.int32), column.values[stored] / self.largest
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,7 @@ class Encoding:
             )
         )
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(code.width for _, code in self.codes)
 

@@ -12,5 +12,5 @@ try:
     import torch_geometric  # noqa: F401
 except ModuleNotFoundError as error:
     raise MissingExtraError(
-        f"GNNs need torch and PyTorch Geometric ({error}). Install them with: pip install 'gdlc[gnn]'"
+        f"GNNs need the extra gdlc[gnn] ({error}). In a clone of gdlc, run: pip install '.[gnn]'"
     ) from error

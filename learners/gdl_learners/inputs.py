@@ -1,5 +1,6 @@
 """A data set as the tensors that a network reads."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -90,11 +91,17 @@ class Inputs:
                 f"the GNN reads known labels, and {data.name} has none; train it with --no-known-labels"
             )
 
+    def without_labels(self) -> "Inputs":
+        """The same tensors, as far as they are made yet, for a network that reads no known labels."""
+        blind = copy.copy(self)
+        blind.reading, blind.known = replace(self.reading, known_labels=False), None
+        return blind
+
     def tensor(self, array: Array) -> Tensor:
         dtype = {"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int64)
         return torch.from_numpy(np.require(array, dtype, "CW")).to(self.device)
 
-    @cached_property
+    @property
     def shape(self) -> Shape:
         reading, graphs = self.reading, self.data.graphs
         labels = len(reading.classes) if reading.known_labels else 0

@@ -22,6 +22,8 @@ class Settings:
     batch_norm: bool = False
     degrees: bool = False
     """Give the built-in degrees as node features."""
+    known_labels: bool = True
+    """Read known labels where `train` offers them. Hiding them to learn has a price, so a search tries both."""
     learning_rate: float = 0.01
     weight_decay: float = 5e-4
     epochs: int = 200
@@ -51,10 +53,14 @@ def known_name(name: str, known: Collection[str], kind: str) -> str:
     return name.lower()
 
 
+def gnns_for(task: ItemKind) -> tuple[str, ...]:
+    return tuple(name for name in GNNS if name != "dgcn" or task == "node")
+
+
 def gnn_name(name: str, task: ItemKind) -> str:
     name = known_name(name, GNNS, "GNN")
-    if name == "dgcn" and task != "node":
-        raise GDLError(f"dgcn classifies nodes, not {task}s; use one of {', '.join(GNNS[:-1])}")
+    if name not in gnns_for(task):
+        raise GDLError(f"{name} classifies nodes, not {task}s; use one of {', '.join(gnns_for(task))}")
     return name
 
 
@@ -63,16 +69,13 @@ def candidates(name: str, task: ItemKind, wide: bool) -> tuple[Settings, ...]:
     base = Settings(degrees=True, epochs=400, patience=40, averaging=0.9)
     if name == "dgcn":
         base = replace(base, weight_decay=5e-5, epochs=500)
-        return base, replace(base, weight_decay=5e-4, input_dropout=0.5 if wide else 0.0)
+        return base, replace(base, weight_decay=5e-4, input_dropout=0.5 * wide, known_labels=False)
     deep = replace(base, layers=3, skip=True, batch_norm=True, dropout=0.1, weight_decay=1e-5)
     if task == "graph":
-        deep = replace(deep, learning_rate=0.003, epochs=100, patience=12, averaging=0.97)
-        return deep, replace(deep, layers=4, dropout=0.3)
+        deep = replace(deep, learning_rate=0.006, epochs=100, patience=8, averaging=0.95)
+        return deep, replace(deep, layers=4, dropout=0.25)
     if wide:
-        base = replace(base, input_dropout=0.5)
-        return (
-            replace(base, weight_decay=5e-3),
-            replace(base, skip=True),
-            replace(deep, layers=2, dropout=0.5, input_dropout=0.3),
-        )
-    return deep, replace(deep, layers=2, dropout=0.3)
+        base = replace(base, input_dropout=0.5, weight_decay=5e-3)
+        normalised = replace(deep, layers=2, dropout=0.5, input_dropout=0.3)
+        return base, normalised, replace(base, skip=True, known_labels=False)
+    return deep, replace(deep, layers=2, dropout=0.3), replace(deep, known_labels=False)

@@ -56,12 +56,13 @@ def train(
     reading = Reading.fit(data, settings is None or settings.degrees, reads_labels)
     inputs = Inputs(learning, reading, place)
     tried = [settings] if settings else candidates(name, data.task, reading.nodes.width > WIDE)
-    fitted = []
+    tried = list(dict.fromkeys(replace(one, known_labels=one.known_labels and reads_labels) for one in tried))
     with progress.track(f"Training {name}", sum(one.epochs for one in tried)) as advance:
-        for one in tried:
-            fitted.append(_fit(name, inputs, one, seed, advance))
-    error, network = min(fitted, key=lambda pair: pair[0])
-    return TrainedGNN(name, network, inputs if learning is data else Inputs(data, reading, place), error)
+        fitted = (
+            _fit(name, inputs if one.known_labels else inputs.without_labels(), one, seed, advance)
+            for one in tried
+        )
+        return min(fitted, key=lambda gnn: gnn.validation_error).on(data)
 
 
 def _with_validation(data: Dataset, seed: int) -> Dataset:
@@ -78,10 +79,8 @@ def _with_validation(data: Dataset, seed: int) -> Dataset:
     return replace(data, partition=replace(split, parts=parts))
 
 
-def _fit(
-    name: str, inputs: Inputs, settings: Settings, seed: int, advance: progress.Advance
-) -> tuple[float, Network]:
-    """The network at its best on the validation part, and its Brier score there."""
+def _fit(name: str, inputs: Inputs, settings: Settings, seed: int, advance: progress.Advance) -> TrainedGNN:
+    """The network at its best on the validation part."""
     with seeded(seed):
         network = (
             Deformable(inputs.shape, settings) if name == "dgcn" else Stack(name, inputs.shape, settings)
@@ -117,13 +116,13 @@ def _fit(
         probabilities = TrainedGNN(name, averaged, inputs).logits(checked).softmax(1)
         error = float((probabilities - truth).square().sum(1).mean())
         if error < best_error:
-            best_epoch = epoch if error < best_error * 0.997 else best_epoch
+            best_epoch = epoch if error < best_error * 0.997 - 1e-4 else best_epoch
             best_error, best_state = error, copy.deepcopy(averaged.state_dict())
         if settings.patience is not None and epoch - best_epoch >= settings.patience:
             break
     advance(settings.epochs - epoch)
     averaged.load_state_dict(best_state)
-    return best_error, averaged
+    return TrainedGNN(name, averaged, inputs, best_error)
 
 
 def _whole_graph_losses(

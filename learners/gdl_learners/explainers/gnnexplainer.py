@@ -32,6 +32,14 @@ class Masks(NamedTuple):
     """If asked for, a SciPy sparse matrix in the shape of PyG's `node_mask`."""
 
 
+def strongest(edges: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    """The distinct edges, each with the highest score of its messages."""
+    distinct, slots = np.unique(edges, return_inverse=True)
+    best = np.full(len(distinct), -np.inf, scores.dtype)
+    np.maximum.at(best, slots, scores)
+    return distinct, best
+
+
 class _Mask:
     """Logits for the things that `keys` name, in each field. Entries with one owner and key share a logit."""
 
@@ -183,10 +191,7 @@ class GNNExplainer(ExplainerAlgorithm):  # type: ignore[misc]
             ]
         found = []
         for owner, own in enumerate(np.split(by_owner.members, by_owner.offsets[1:-1])):
-            distinct, slots = np.unique(edges[own], return_inverse=True)
-            best = np.zeros(len(distinct), scores.dtype)
-            np.maximum.at(best, slots, scores[own])
-            found.append(Masks(int(batch.items[owner]), distinct, best, features[owner]))
+            found.append(Masks(int(batch.items[owner]), *strongest(edges[own], scores[own]), features[owner]))
         return found
 
     @torch.enable_grad()
