@@ -1,4 +1,4 @@
-"""The general search, over CSR rows. It is one long file because Numba's cache only notices edits to this one.
+"""The general search, over CSR rows. It is one file, as Numba's cache misses edits to a callee elsewhere.
 
 The search is depth first, and on failure jumps back to the latest step that had a part in it (its *culprit*).
 An item's count of steps never depends on which thread searched it, or on what that thread had seen before.
@@ -67,7 +67,7 @@ class Workspace(NamedTuple):
     """For each node, one more than the step that holds it, or 0."""
     lists: Ints
     marks: Ints
-    """For each guide and node, one more than the only node that it was reached from, or _MANY, or 0."""
+    """For each guide and node: one more than the only node that reached it, or _MANY, or 0."""
     marked: Ints
     pool: Ints
     """Filtered rows: each is its length, then its slots."""
