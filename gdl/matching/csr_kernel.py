@@ -63,6 +63,8 @@ class Workspace(NamedTuple):
     state: Array
     frames: Array
     guides: Array
+    queue: Ints
+    """The items of a chunk that need a search."""
     owners: Ints
     """For each node, one more than the step that holds it, or 0."""
     lists: Ints
@@ -112,18 +114,20 @@ def search_chunks(
         plan = plans.plans[chunk.plan]
         if state.plan != chunk.plan + 1:
             state.plan, state.pool_used = chunk.plan + 1, 0
-        before, shift = state.steps, chunk.shift
+        before, queued, queue = state.steps, 0, search.work.queue
         by_node, anchor_bits = plan.anchors > 0 and not plan.on_edges, plan.first_step * sets.node_words
-        for position in range(chunk.start, chunk.end):
-            if asked.outcomes[position + shift] != PENDING:
-                continue
-            item = np.int64(asked.items[position])
-            if plan.hopeless or (by_node and not _has(search.sets.candidates, anchor_bits, item)):
-                asked.outcomes[position + shift] = NO
-                continue
-            outcome = _match_item(search, plan, asked, item, position + shift, stop)
+        for position in range(chunk.start, chunk.end):  # free of branches that depend on the item
+            queue[queued] = position
+            possible = 1 - plan.hopeless
+            if by_node:
+                possible &= _has(search.sets.candidates, anchor_bits, np.int64(asked.items[position]))
+            asked.outcomes[position + chunk.shift] = possible * PENDING
+            queued += possible
+        for turn in range(queued):
+            place = queue[turn] + chunk.shift
+            outcome = _match_item(search, plan, asked, np.int64(asked.items[queue[turn]]), place, stop)
             if outcome != UNKNOWN or (request.final and not stop[0]):
-                asked.outcomes[position + shift] = outcome
+                asked.outcomes[place] = outcome
             if outcome == UNKNOWN and request.stop_at_unknown:
                 stop[0] = 1
             if stop[0] or state.steps - before > request.chunk_limit:
@@ -274,7 +278,7 @@ def _anchor_fits(search: _Search, at: int, item: int) -> bool:
         if link.pinned:
             if not _edge_fits(search, link, item):
                 return False
-        elif not _joined(search, link, search.frames[link.source].node, node):
+        elif link.side != MEMBERS and not _joined(search, link, search.frames[link.source].node, node):
             return False
     return not step.reads_label or _sees(search, node)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.graphs.arrays import Array, Ints, offsets_of
-from gdl.matching.bitsets import Bitsets
+from gdl.graphs.known_labels import NEVER
+from gdl.matching.bitsets import members_in, pack
 from gdl.matching.csr_kernel import (
     CHUNK,
     FRAME,
@@ -18,11 +19,11 @@ from gdl.matching.csr_kernel import (
     Workspace,
     search_chunks,
 )
-from gdl.matching.lowering import Patterns
 from gdl.matching.narrowing import narrow
 from gdl.matching.outcomes import NO, PENDING, UNKNOWN
 from gdl.matching.planning import MAX_GUIDES, Plans, plan
-from gdl.matching.topology import Rows, Visibility
+from gdl.matching.problem import Problem
+from gdl.matching.topology import Visibility, int32, rows_of
 from gdl.matching.workers import Crew, Worker
 
 QUICK_ITEM_STEPS = 100_000
@@ -32,13 +33,13 @@ THOROUGH_CHUNK_ITEMS = 16
 BATCH_BYTES = 2**25
 """The candidates of the plans that are searched together."""
 _BRIEF_SLOTS = 4_000_000
+_NO_WITNESSES = np.empty((0, 0), np.int32)
 
 
 class Questions(NamedTuple):
     """Program `programs[i]` is asked of `items[starts[i]:ends[i]]`.
 
-    The outcome for `items[j]`, and its row of witness nodes, stand at `j + shifts[i]`. Only pending outcomes
-    are searched for.
+    The outcome for `items[j]`, and its row of witness nodes, stand at `j + shifts[i]`.
     """
 
     programs: Ints
@@ -50,7 +51,15 @@ class Questions(NamedTuple):
     witnesses: Ints
 
     @classmethod
-    def of_pairs(cls, programs: Ints, items: Ints, witness_width: int) -> "Questions":
+    def of_table(cls, items: Ints, outcomes: Array) -> "Questions":
+        """Every program of every item."""
+        programs = np.arange(len(outcomes))
+        starts = np.zeros(len(outcomes), np.int64)
+        shifts = programs * len(items)
+        return cls(programs, starts, starts + len(items), shifts, items, outcomes.reshape(-1), _NO_WITNESSES)
+
+    @classmethod
+    def of_pairs(cls, programs: Ints, items: Ints, witness_width: int = 0) -> "Questions":
         """Pairs whose programs ascend."""
         starts = np.flatnonzero(np.diff(programs, prepend=-1))
         return cls(
@@ -66,99 +75,116 @@ class Questions(NamedTuple):
 
 @dataclass(frozen=True)
 class CsrSearch:
-    patterns: Patterns
-    nodes: Bitsets
-    edges: Bitsets
-    rows: Rows
-    labels: Visibility
-    graph_count: int
-    jobs: int | None
-    work_limit: int
-    stop_at_unknown: bool
+    """Each method fills in outcomes, and says whether any of them is unknown."""
 
-    def answer(self, questions: Questions) -> None:
-        self._run(questions, thorough=False)
+    problem: Problem
+    stop_at_unknown: bool = False
+
+    def answer(self, questions: Questions) -> bool:
+        self._in_batches(questions, thorough=False)
+        return self.answer_pending(questions, thorough=True)
+
+    def answer_pending(self, questions: Questions, *, thorough: bool = False) -> bool:
         if questions.outcomes.max(initial=NO) != PENDING:
-            return
+            return False
         places = np.flatnonzero(questions.outcomes == PENDING)
         owners = np.searchsorted(questions.starts + questions.shifts, places, "right") - 1
         items = questions.items[places - questions.shifts[owners]]
-        resisting = Questions.of_pairs(questions.programs[owners], items, questions.witnesses.shape[1])
-        self._run(resisting, thorough=True)
-        questions.outcomes[places] = resisting.outcomes
+        pending = Questions.of_pairs(questions.programs[owners], items, questions.witnesses.shape[1])
+        unknown = self._in_batches(pending, thorough=True) if thorough else self.answer(pending)
+        questions.outcomes[places] = pending.outcomes
         if questions.witnesses.size:
-            questions.witnesses[places] = resisting.witnesses
+            questions.witnesses[places] = pending.witnesses
+        return unknown
 
-    def _run(self, questions: Questions, *, thorough: bool) -> None:
-        patterns = self.patterns.programs[questions.programs]
-        room = offsets_of(patterns["end_variable"] - patterns["first_variable"]) * (8 * self.nodes.words)
-        first = 0
-        while first < len(patterns):
-            end = max(first + 1, int(np.searchsorted(room, room[first] + BATCH_BYTES, "right")) - 1)
+    def _in_batches(self, questions: Questions, *, thorough: bool) -> bool:
+        programs, graphs = self.problem.patterns.programs, self.problem.data.graphs
+        variables = (programs["end_variable"] - programs["first_variable"])[questions.programs]
+        room, batch_room = offsets_of(variables), BATCH_BYTES // (8 * self.problem.nodes.words)
+        nodes_an_item = 1.0 if programs["anchor"][0] >= 0 else graphs.node_count / max(1, graphs.graph_count)
+        crew = Crew(self.problem.jobs, brief_tasks=not thorough and graphs.edge_count < _BRIEF_SLOTS)
+        first, unknown = 0, False
+        while first < len(variables) and not (unknown and self.stop_at_unknown):
+            end = max(first + 1, int(room.searchsorted(room[first] + batch_room, "right")) - 1)
             batch = Questions(*(field[first:end] for field in questions[:4]), *questions[4:])
-            self._run_batch(batch, thorough=thorough)
-            if thorough and self.stop_at_unknown and UNKNOWN in questions.outcomes:
-                return
+            plans = plan(self.problem, batch.programs, with_leaves=True)
+            asked = (batch.ends - batch.starts) * nodes_an_item
+            candidates = narrow(self.problem, plans, asked, crew, thorough=thorough)
+            for number in plans.plans["scattered"].nonzero()[0]:
+                if thorough or (plans.plans[number]["anchors"] and 8 * asked[number] > graphs.node_count):
+                    self._solve_parts_alone(plans, number, candidates)
+            self._search(plans, candidates, self.problem.labels, batch, thorough=thorough)
+            unknown = thorough and UNKNOWN in questions.outcomes
             first = end
+        return unknown
 
-    def _run_batch(self, questions: Questions, *, thorough: bool) -> None:
-        directed = self.rows.incoming_shift > 0
-        plans = plan(
-            self.patterns, questions.programs, self.nodes, self.edges, with_leaves=True, directed=directed
-        )
-        crew = Crew(self.jobs, brief_tasks=not thorough and self.rows.edge_slots < _BRIEF_SLOTS)
-        sizes = questions.ends - questions.starts
-        asked = sizes * (1.0 if plans.plans[0]["anchors"] else self.rows.node_count / self.graph_count)
-        candidates = narrow(plans, self.rows, self.nodes, self.edges, asked, crew, thorough=thorough)
-        sets = Sets(candidates, self.nodes.words, self.edges.bits, self.edges.words)
+    def _solve_parts_alone(self, plans: Plans, number: int, candidates: Ints) -> None:
+        """Keep only those roots of a disconnected pattern's later parts at which the part occurs on its own.
+
+        Otherwise the search for such a part would start afresh for each way to bind the parts before it.
+        """
+        whole = plans.plans[number]
+        first = whole["first_step"] + max(1, whole["anchors"])
+        roots = first + np.flatnonzero(plans.steps["parent"][first : whole["end_step"]] < 0)
+        all_labels = self.problem.labels._replace(shared_horizon=int(NEVER))
+        for root, end in zip(roots, [*roots[1:], whole["end_step"]], strict=True):
+            if whole["hopeless"] or plans.steps[root]["leaf"]:
+                continue
+            part = plans.plans[number : number + 1].copy()
+            part["first_step"], part["end_step"], part["anchors"], part["on_edges"] = root, end, 1, 0
+            nodes = int32(members_in(candidates[root]))
+            questions = Questions.of_table(nodes, np.empty((1, len(nodes)), np.uint8))
+            self._search(plans._replace(plans=part), candidates, all_labels, questions, thorough=False)
+            kept = np.zeros(self.problem.nodes.universe, bool)
+            kept[nodes] = questions.outcomes != NO
+            candidates[root], whole["hopeless"] = pack(kept), not kept.any()
+
+    def _search(
+        self, plans: Plans, candidates: Ints, labels: Visibility, questions: Questions, *, thorough: bool
+    ) -> None:
+        problem, rows = self.problem, rows_of(self.problem.data.graphs)
+        sets = Sets(candidates, problem.nodes.words, problem.edges.bits, problem.edges.words)
         request = Request(
             _chunks(questions, THOROUGH_CHUNK_ITEMS if thorough else QUICK_CHUNK_ITEMS),
             questions.items,
             questions.outcomes,
             questions.witnesses,
             questions.witnesses.shape[1],
-            self.work_limit if thorough else min(self.work_limit, QUICK_ITEM_STEPS),
+            problem.work_limit if thorough else min(problem.work_limit, QUICK_ITEM_STEPS),
             2**62 if thorough else QUICK_CHUNK_STEPS,
             thorough,
             thorough and self.stop_at_unknown,
         )
-        self._search(plans, sets, request, Crew(self.jobs, brief_tasks=not thorough))
-
-    def _search(self, plans: Plans, sets: Sets, request: Request, crew: Crew) -> None:
-        node_count, slots = self.rows.node_count, len(self.rows.neighbours)
-        guides, filtered, listed = (
-            int(plans.plans[field].max()) for field in ("guides", "filtered", "listed")
-        )
+        guides, filtered, listed = plans.most.tolist()
+        slots = len(rows.neighbours)
         index_width = (slots >> LONG_ROW_BITS) + 1
 
         def start() -> Worker:
             work = Workspace(
-                np.zeros(1, STATE),
-                np.zeros(len(plans.steps), FRAME),
-                np.zeros(MAX_GUIDES, GUIDE),
-                np.zeros(node_count, np.int32),
-                np.empty(listed, np.int32),
-                np.zeros(guides * node_count, np.int32),
-                np.empty(guides * 2 * (node_count + 1), np.int32),
-                np.empty(filtered * (slots + index_width), np.int32),
-                np.zeros(filtered * index_width, np.int64),
-                index_width,
+                state=np.zeros(1, STATE),
+                frames=np.zeros(len(plans.steps), FRAME),
+                guides=np.zeros(MAX_GUIDES, GUIDE),
+                queue=np.empty(QUICK_CHUNK_ITEMS, np.int64),
+                owners=np.zeros(rows.node_count, np.int32),
+                lists=np.empty(listed, np.int32),
+                marks=np.zeros(guides * rows.node_count, np.int32),
+                marked=np.empty(guides * 2 * (rows.node_count + 1), np.int32),
+                pool=np.empty(filtered * (slots + index_width), np.int32),
+                pool_index=np.zeros(filtered * index_width, np.int64),
+                pool_index_width=index_width,
             )
-            return lambda *pace: search_chunks(plans, self.rows, sets, self.labels, request, work, *pace)
+            return lambda *pace: search_chunks(plans, rows, sets, labels, request, work, *pace)
 
-        crew.run(start, len(request.chunks))
+        Crew(problem.jobs, brief_tasks=not thorough).run(start, len(request.chunks))
 
 
 def _chunks(questions: Questions, size: int) -> Array:
     """Chunks do not depend on the number of threads, and so neither does any outcome."""
     counts = (questions.ends - questions.starts + size - 1) // size
     offsets = offsets_of(counts)
-    owners = np.repeat(np.arange(len(counts)), counts)
+    owners = np.arange(len(counts)).repeat(counts)
+    starts = (questions.starts - offsets[:-1] * size)[owners] + np.arange(len(owners)) * size
     chunks = np.empty(len(owners), CHUNK)
-    chunks["plan"] = owners
-    chunks["start"] = starts = (questions.starts - offsets[:-1] * size)[owners] + np.arange(
-        len(owners)
-    ) * size
-    chunks["end"] = np.minimum(starts + size, questions.ends[owners])
-    chunks["shift"] = questions.shifts[owners]
+    chunks["plan"], chunks["shift"] = owners, questions.shifts[owners]
+    chunks["start"], chunks["end"] = starts, np.minimum(starts + size, questions.ends[owners])
     return chunks

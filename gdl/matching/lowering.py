@@ -101,6 +101,10 @@ class Vectors:
         labels = {n for n, constraint in enumerate(self.constraints) if constraint.key is Builtin.LABEL}
         return np.array([not labels.isdisjoint(members) for members in self._members], bool)
 
+    @cached_property
+    def any_label(self) -> bool:
+        return any(constraint.key is Builtin.LABEL for constraint in self.constraints)
+
 
 @dataclass(frozen=True, eq=False)
 class Lowered:

@@ -1,28 +1,25 @@
 """Which nodes, edges or graphs programs denote, and witnesses of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from gdl.errors import GDLError, MatchLimitError
 from gdl.graphs.arrays import Array, Bools, Ints
 from gdl.graphs.dataset import Dataset
-from gdl.language.checker import require_valid
-from gdl.language.data_checks import DataChecker
 from gdl.language.schema import ItemKind
-from gdl.language.syntax import Program, Target
-from gdl.matching.bitsets import Bitsets, evaluate, words_for
+from gdl.language.syntax import Program
 from gdl.matching.csr_search import CsrSearch, Questions
-from gdl.matching.lowering import Lowered, lower
-from gdl.matching.outcomes import DEFAULT_WORK_LIMIT, PENDING, UNKNOWN
-from gdl.matching.topology import int32, rows_of, visibility_of
+from gdl.matching.lowering import lower
+from gdl.matching.outcomes import DEFAULT_WORK_LIMIT, UNKNOWN
+from gdl.matching.problem import problems
+from gdl.matching.topology import int32, rows_of
 from gdl.matching.witnesses import Witnesses, fill_edges
+from gdl.matching.word_search import search_small_graphs
 
 __all__ = ["Witnesses", "find_witnesses", "match", "match_outcomes"]
 
-ROUND_BYTES = 2**28
-"""Programs whose constraints need more bits than this are matched in several rounds."""
-_LARGEST_WORK_LIMIT = 2**40
+Positions = Ints | Sequence[int]
 
 
 def match(
@@ -34,17 +31,18 @@ def match(
 ) -> Bools:
     """Whether a program denotes each node, edge or graph; for several, a matrix of items by programs.
 
-    Raises MatchLimitError if some search takes more than `work_limit` steps.
+    Raises MatchLimitError as soon as some search takes more than `work_limit` steps.
     """
     if isinstance(programs, Program):
         return match((programs,), data, jobs, work_limit=work_limit)[:, 0]
     several = tuple(programs)
-    outcomes = _outcomes(several, data, None, jobs, work_limit, stop_at_unknown=True)
-    if outcomes.max(initial=0) >= UNKNOWN:
+    outcomes, unknown = _outcomes(several, data, None, jobs, work_limit, stop_at_unknown=True)
+    if unknown:
         number, item = np.argwhere(outcomes == UNKNOWN)[0]
         program = several[number]
+        name = program.name or (number + 1 if len(several) > 1 else None)
         raise MatchLimitError(
-            f"whether program {program.name or number + 1} matches {program.target.kind} "
+            f"whether {f'program {name}' if name else 'the program'} matches {program.target.kind} "
             f"{data.graphs.ids(program.target.kind)[item]} is unknown: the search reached its work limit of "
             f"{work_limit:,} steps; constrain the pattern further, or raise the limit"
         )
@@ -54,20 +52,20 @@ def match(
 def match_outcomes(
     programs: Sequence[Program],
     data: Dataset,
-    items: Ints | Sequence[int] | None = None,
+    items: Positions | None = None,
     *,
     jobs: int | None = None,
     work_limit: int = DEFAULT_WORK_LIMIT,
 ) -> Array:
     """NO, YES or UNKNOWN for each program (rows) and item (columns). Only the given items are searched."""
-    return _outcomes(programs, data, items, jobs, work_limit, stop_at_unknown=False)
+    return _outcomes(programs, data, items, jobs, work_limit, stop_at_unknown=False)[0]
 
 
 def find_witnesses(
     programs: Sequence[Program],
     data: Dataset,
-    program_of: Ints | Sequence[int],
-    items: Ints | Sequence[int],
+    program_of: Positions,
+    items: Positions,
     *,
     jobs: int | None = None,
     work_limit: int = DEFAULT_WORK_LIMIT,
@@ -84,18 +82,24 @@ def find_witnesses(
         np.empty((len(numbers), width), np.int32),
         np.empty((len(numbers), edge_width), np.int32),
     )
-    for first, lowered in _rounds(programs, data):
-        pairs = np.flatnonzero((numbers >= first) & (numbers < first + len(lowered.programs)))
+    for problem in problems(programs, data, jobs, work_limit):
+        pairs = np.flatnonzero((numbers >= problem.programs.start) & (numbers < problem.programs.stop))
         pairs = pairs[np.argsort(numbers[pairs], kind="stable")]
-        asked = numbers[pairs] - np.int32(first)
+        asked = numbers[pairs] - np.int32(problem.programs.start)
         questions = Questions.of_pairs(asked, positions[pairs], width)
-        nodes, edges = _bitsets(lowered, data)
-        search = _csr_search(lowered, data, nodes, edges, jobs, work_limit, stop_at_unknown=False)
-        search.answer(questions)
+        CsrSearch(problem).answer(questions)
         part = Witnesses(
             questions.outcomes, questions.witnesses, np.full((len(pairs), edge_width), -1, np.int32)
         )
-        fill_edges(lowered.patterns, search.rows, edges, search.labels, asked, questions.items, part)
+        fill_edges(
+            problem.patterns,
+            rows_of(data.graphs),
+            problem.edges,
+            problem.labels,
+            asked,
+            questions.items,
+            part,
+        )
         for whole, piece in zip(found, part, strict=True):
             whole[pairs] = piece
     return found
@@ -104,34 +108,30 @@ def find_witnesses(
 def _outcomes(
     programs: Sequence[Program],
     data: Dataset,
-    items: Ints | Sequence[int] | None,
+    items: Positions | None,
     jobs: int | None,
     work_limit: int,
     *,
     stop_at_unknown: bool,
-) -> Array:
-    count = len(data.graphs.ids(_target_kind(programs, data)))
+) -> tuple[Array, bool]:
+    """The outcomes, and whether the search stopped at an unknown one and left others unwritten."""
+    kind = _target_kind(programs, data)
+    count = len(data.graphs.ids(kind))
     positions = np.arange(count, dtype=np.int32) if items is None else _positions(items, count)
-    outcomes = np.full((len(programs), len(positions)), PENDING, np.uint8)
-    for first, lowered in _rounds(programs, data):
-        part = outcomes[first : first + len(lowered.programs)]
-        if not part.size:
-            continue
-        nodes, edges = _bitsets(lowered, data)
-        numbers = np.arange(len(part))
-        questions = Questions(
-            numbers,
-            np.zeros_like(numbers),
-            np.full_like(numbers, len(positions)),
-            numbers * len(positions),
-            positions,
-            part.reshape(-1),
-            np.empty((0, 0), np.int32),
-        )
-        _csr_search(lowered, data, nodes, edges, jobs, work_limit, stop_at_unknown).answer(questions)
-        if stop_at_unknown and part.max() >= UNKNOWN:
+    outcomes = np.zeros((len(programs), len(positions)), np.uint8)
+    for problem in problems(programs, data, jobs, work_limit):
+        if not len(positions):
             break
-    return outcomes
+        part, search = outcomes[problem.programs], CsrSearch(problem, stop_at_unknown)
+        questions = Questions.of_table(positions, part)
+        if kind == "graph":
+            search_small_graphs(problem, positions, part)
+            unknown = search.answer_pending(questions)
+        else:
+            unknown = search.answer(questions)
+        if unknown and stop_at_unknown:
+            return outcomes, True
+    return outcomes, False
 
 
 def _target_kind(programs: Sequence[Program], data: Dataset) -> ItemKind:
@@ -145,59 +145,10 @@ def _target_kind(programs: Sequence[Program], data: Dataset) -> ItemKind:
     return programs[0].target.kind if programs else data.task
 
 
-def _positions(given: Ints | Sequence[int], count: int) -> Ints:
+def _positions(given: Positions, count: int) -> Ints:
     positions = np.asarray(given)
     if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
         raise TypeError("expected a list of positions")
     if positions.size and not 0 <= positions.min() <= positions.max() < count:
         raise IndexError(f"positions must lie between 0 and {count - 1}")
     return int32(positions)
-
-
-def _rounds(programs: Sequence[Program], data: Dataset) -> Iterator[tuple[int, Lowered]]:
-    """Check the programs against the data, and divide them so that each round's bitsets fit in memory."""
-    lowered = lower(programs)
-    examples = Program((*lowered.node_vectors.examples, *lowered.edge_vectors.examples), Target())
-    if examples.descriptions and any(DataChecker(data.schema, warn=False).check([examples], None)):
-        require_valid(programs, data.schema)
-    return _divide(0, lowered, data)
-
-
-def _divide(first: int, lowered: Lowered, data: Dataset) -> Iterator[tuple[int, Lowered]]:
-    sides = (lowered.node_vectors, data.graphs.node_count), (lowered.edge_vectors, data.graphs.edge_count)
-    room = sum(8 * (len(vectors) + 2 * len(vectors.constraints)) * words_for(size) for vectors, size in sides)
-    if room <= ROUND_BYTES or len(lowered.programs) <= 1:
-        yield first, lowered
-    else:
-        half = len(lowered.programs) // 2
-        yield from _divide(first, lower(lowered.programs[:half]), data)
-        yield from _divide(first + half, lower(lowered.programs[half:]), data)
-
-
-def _bitsets(lowered: Lowered, data: Dataset) -> tuple[Bitsets, Bitsets]:
-    return evaluate(lowered.node_vectors, data, "node"), evaluate(lowered.edge_vectors, data, "edge")
-
-
-def _csr_search(
-    lowered: Lowered,
-    data: Dataset,
-    nodes: Bitsets,
-    edges: Bitsets,
-    jobs: int | None,
-    work_limit: int,
-    stop_at_unknown: bool,
-) -> CsrSearch:
-    if work_limit < 1:
-        raise GDLError(f"the work limit must be at least 1, not {work_limit}")
-    needed = bool(nodes.reads_label.any() or edges.reads_label.any())
-    return CsrSearch(
-        lowered.patterns,
-        nodes,
-        edges,
-        rows_of(data.graphs),
-        visibility_of(data, _target_kind(lowered.programs[:1], data), needed=needed),
-        data.graphs.graph_count,
-        jobs,
-        min(int(work_limit), _LARGEST_WORK_LIMIT),
-        stop_at_unknown,
-    )

@@ -8,7 +8,8 @@ from gdl.graphs.arrays import Floats, Ints
 from gdl.matching.bitsets import Bitsets
 from gdl.matching.intrinsics import as_pointers, bit_count, lowest_bit, take_ticket
 from gdl.matching.planning import Plans
-from gdl.matching.topology import Rows
+from gdl.matching.problem import Problem
+from gdl.matching.topology import Rows, rows_of
 from gdl.matching.workers import Crew
 from gdl.runtime.jit import lean_kernel, lean_step
 from gdl.runtime.threads import StopFlag
@@ -29,10 +30,9 @@ class _Scratch(NamedTuple):
     tally: Ints
 
 
-def narrow(
-    plans: Plans, rows: Rows, nodes: Bitsets, edges: Bitsets, asked: Floats, crew: Crew, *, thorough: bool
-) -> Ints:
+def narrow(problem: Problem, plans: Plans, asked: Floats, crew: Crew, *, thorough: bool) -> Ints:
     """A row of bits for each step. Unless thorough, only the semi-joins that should pay are done."""
+    nodes, edges, rows = problem.nodes, problem.edges, rows_of(problem.data.graphs)
     vectors = plans.steps["vector"]
     job = _Narrowing(nodes.bits[vectors], nodes.sizes[vectors], np.empty(len(vectors)), asked, thorough)
 
@@ -71,24 +71,46 @@ def _narrow_plans(
                 job.visits[at] = job.asked[number] * sizes[at]
             else:
                 job.visits[at] = job.visits[links[steps[at].parent].source] * degree * share
-        for at in range(plan.end_step - 1, plan.first_step, -1):
-            for position in range(steps[at].first_link, steps[at].end_link):
-                link, count = links[position], steps[at].count
-                source = link.source
-                if source == at or plan.hopeless or stop[0]:
-                    continue
-                support = degree * sizes[at] / node_count * edges.sizes[link.vector] / (edges.universe + 1e-9)
-                pushing = sizes[at] < sizes[source]
-                cost = sizes[at] if pushing else sizes[source]
-                if job.thorough or (support < 2 * count and 1.5 * cost < job.visits[source]):
-                    if support > 4 * count and 4 * sizes[at] * support > sizes[source] * count:
-                        pushing = False  # each look for supporters ends early
-                    sizes[source] = _semi_join(
-                        as_pointers(rows), as_pointers(edges), as_pointers(job), as_pointers(scratch),
-                        link, count, words, pushing,
-                    )  # fmt: skip
-                    plan.hopeless |= sizes[source] == 0
-                    patience -= int(cost * (1 + degree)) + words
+        # The first turn asks for all of a node's alike neighbours together, before their candidates diverge.
+        for turn in range(0 if job.thorough else 1, 2):
+            for depth in range(1, plan.end_step - plan.first_step):
+                at = plan.end_step - depth if turn else plan.first_step + depth
+                for position in range(steps[at].first_link, steps[at].end_link):
+                    link, count = links[position], steps[at].count
+                    source = link.source
+                    if turn == 0:
+                        count = _alike(plans, at) if position == steps[at].parent else 0
+                    if source == at or plan.hopeless or stop[0] or (turn == 0 and count <= steps[at].count):
+                        continue
+                    support = (
+                        degree * sizes[at] / node_count * edges.sizes[link.vector] / (edges.universe + 1e-9)
+                    )
+                    pushing = sizes[at] < sizes[source]
+                    cost = sizes[at] if pushing else sizes[source]
+                    if job.thorough or (support < 2 * count and 1.5 * cost < job.visits[source]):
+                        if support > 4 * count and 4 * sizes[at] * support > sizes[source] * count:
+                            pushing = False  # each look for supporters ends early
+                        sizes[source] = _semi_join(
+                            as_pointers(rows), as_pointers(edges), as_pointers(job), as_pointers(scratch),
+                            link, count, words, pushing,
+                        )  # fmt: skip
+                        plan.hopeless |= sizes[source] == 0
+                        patience -= int(cost * (1 + degree)) + words
+
+
+@lean_step
+def _alike(plans: Plans, at: int) -> int:
+    """How many nodes this step and earlier ones ask, in the same terms, of the node that it hangs from."""
+    step, count = plans.steps[at], 0
+    link = plans.links[step.parent]
+    for earlier in range(link.source + 1, at + 1):
+        other = plans.steps[earlier]
+        if other.parent >= 0 and other.vector == step.vector:
+            its = plans.links[other.parent]
+            count += other.count * (
+                its.source == link.source and its.side == link.side and its.vector == link.vector
+            )
+    return count
 
 
 @lean_step

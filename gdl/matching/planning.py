@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdl.graphs.arrays import Array, Ints
+from gdl.language.limits import MAX_EDGES, MAX_VARIABLES
 from gdl.matching.bitsets import Bitsets
 from gdl.matching.lowering import Patterns, record
+from gdl.matching.problem import Problem
 from gdl.matching.topology import INCOMING, MEMBERS, OUTGOING
 from gdl.runtime.jit import lean_kernel, lean_step
 
@@ -52,6 +54,8 @@ class Plans(NamedTuple):
     plans: Array
     steps: Array
     links: Array
+    most: Ints
+    """The most guides, filtered links and listed candidates that any plan has."""
 
 
 class _Draft(NamedTuple):
@@ -68,21 +72,33 @@ class _Draft(NamedTuple):
     directed: bool
 
 
-def plan(
-    patterns: Patterns, chosen: Ints, nodes: Bitsets, edges: Bitsets, *, with_leaves: bool, directed: bool
-) -> Plans:
+def plan(problem: Problem, chosen: Ints, *, with_leaves: bool) -> Plans:
     """A plan for each chosen program. Without leaves, every copy of a variable is a core step."""
-    programs = patterns.programs[chosen]
+    programs = problem.patterns.programs.take(chosen)
     variables, described = programs["all_variables"], programs["all_edges"]
     if with_leaves:  # a repeated variable makes two steps at most
         variables = np.minimum(variables, 2 * (programs["end_variable"] - programs["first_variable"]))
     step_room = int(variables.sum())
     link_room = int(described.sum()) + step_room * (1 + MAX_GUIDES * with_leaves)
-    plans = Plans(np.zeros(len(chosen), PLAN), np.zeros(step_room, STEP), np.zeros(link_room, LINK))
-    standings = np.empty(variables.max(initial=0), _STANDING)
-    ends, used = np.empty(2 * described.max(initial=0), np.int64), np.zeros(2, np.int64)
-    _plan_all(_Draft(patterns, nodes, edges, plans, standings, ends, used, with_leaves, directed), chosen)
-    return plans._replace(steps=plans.steps[: used[0]])
+    plans = Plans(
+        np.zeros(len(chosen), PLAN),
+        np.zeros(step_room, STEP),
+        np.zeros(link_room, LINK),
+        np.zeros(3, np.int64),
+    )
+    draft = _Draft(
+        problem.patterns,
+        problem.nodes,
+        problem.edges,
+        plans,
+        standings=np.empty(MAX_VARIABLES, _STANDING),
+        ends=np.empty(2 * MAX_EDGES, np.int64),
+        used=np.zeros(2, np.int64),
+        with_leaves=with_leaves,
+        directed=bool(problem.data.graphs.directed),
+    )
+    _plan_all(draft, chosen)
+    return Plans(plans.plans, plans.steps[: draft.used[0]], plans.links, plans.most)
 
 
 @lean_kernel
@@ -109,6 +125,9 @@ def _plan_all(draft: _Draft, chosen: Ints) -> None:
         if draft.with_leaves:
             _add_guides(draft, plan)
             _size_lists_and_filters(draft, pattern, plan)
+            for place, need in enumerate((plan.guides, plan.filtered, plan.listed)):
+                if need > draft.plans.most[place]:
+                    draft.plans.most[place] = need
 
 
 @lean_step

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gdl.graphs.arrays import Ints
-from gdl.graphs.dataset import Dataset
+from gdl.graphs.known_labels import KnownLabels
 from gdl.graphs.structure import Graphs
 from gdl.language.schema import ItemKind
 
@@ -31,6 +31,20 @@ class Rows(NamedTuple):
     """How many slots the outgoing rows have."""
 
 
+class Members(NamedTuple):
+    """Each graph's nodes and edges. It needs no sorted rows, so it is quick to make."""
+
+    node_offsets: Ints
+    nodes: Ints
+    in_order: bool
+    """Whether `nodes` simply counts up."""
+    edge_offsets: Ints
+    edges: Ints
+    sources: Ints
+    targets: Ints
+    """The ends of each of `edges`, counted within their graph."""
+
+
 class Visibility(NamedTuple):
     """The arrays of `KnownLabels`."""
 
@@ -41,7 +55,9 @@ class Visibility(NamedTuple):
     """The horizon of all items where they are not the labelled ones, else -1."""
 
 
+_NO_LABELS = Visibility(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int32), 0)
 _rows: WeakKeyDictionary[Graphs, Rows] = WeakKeyDictionary()
+_members: WeakKeyDictionary[Graphs, Members] = WeakKeyDictionary()
 
 
 def int32(values: Ints) -> Ints:
@@ -69,10 +85,21 @@ def rows_of(graphs: Graphs) -> Rows:
     return rows
 
 
-def visibility_of(data: Dataset, kind: ItemKind, *, needed: bool) -> Visibility:
-    known = data.known_labels if needed else None
+def members_of(graphs: Graphs) -> Members:
+    if (members := _members.get(graphs)) is None:
+        nodes, edges = graphs.graph_nodes, graphs.graph_edges
+        local = np.empty(graphs.node_count, np.int32)
+        local[nodes.members] = np.arange(graphs.node_count) - nodes.offsets[:-1].repeat(
+            np.diff(nodes.offsets)
+        )
+        in_order = bool((graphs.node_graph[1:] >= graphs.node_graph[:-1]).all())
+        ends = local[graphs.sources[edges.members]], local[graphs.targets[edges.members]]
+        members = _members[graphs] = Members(*nodes, in_order, *edges, *ends)
+    return members
+
+
+def visibility_of(known: KnownLabels | None, kind: ItemKind) -> Visibility:
     if known is None:
-        nothing = np.empty(0, np.int32)
-        return Visibility(nothing, nothing, nothing, 0)
+        return _NO_LABELS
     shared_horizon = -1 if kind == known.owner else int(known.outside_horizon)
     return Visibility(int32(known.rank), int32(known.horizon), int32(known.group), shared_horizon)
