@@ -1,6 +1,7 @@
 """`gdlc check`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
@@ -8,9 +9,9 @@ import click
 from gdl.cli.data_options import data_options
 from gdl.cli.messages import harmless, say, say_error
 from gdl.cli.output import format_option, print_rows
-from gdl.cli.reading import read_for
 from gdl.errors import Diagnostic, GDLError
 from gdl.language.parser import analyse, read_text
+from gdl.language.schema import Schema
 from gdl.language.syntax import Document, ModelTree, programs_of
 
 _COLUMNS = ("file", "line", "column", "severity", "message", "hint")
@@ -33,7 +34,7 @@ def command(
     """
     if read and source is None:
         raise click.UsageError("the options that say how to read data need --data")
-    schema_for = None if source is None else lambda document: read_for(source, document, read).schema
+    schema_for = None if source is None else partial(_schema, source, read)
     rows: list[dict[str, Any]] = []
     for path in files:
         try:
@@ -49,6 +50,12 @@ def command(
         print_rows(rows, output_format, _COLUMNS)
     if any(row["severity"] == "error" for row in rows):
         raise click.exceptions.Exit(1)
+
+
+def _schema(source: str, read: dict[str, Any], document: Document) -> Schema:
+    from gdl.readers.load import load_for
+
+    return load_for(source, document, **read).schema
 
 
 def _rows(path: str, diagnostics: tuple[Diagnostic, ...]) -> Iterator[dict[str, Any]]:

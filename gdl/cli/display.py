@@ -2,9 +2,9 @@
 
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from gdl.cli.messages import harmless, say
@@ -24,14 +24,14 @@ class LogDisplay(progress.Display):
 
     @contextmanager
     def track(self, description: str, total: float | None) -> Iterator[progress.Advance]:
-        started, done, due = time.monotonic(), 0.0, _SECONDS_BETWEEN_LINES
+        started, done, due = monotonic(), 0.0, _SECONDS_BETWEEN_LINES
         lock = threading.Lock()
 
         def advance(units: float) -> None:
             nonlocal done, due
             with lock:
                 done += units
-                if (elapsed := time.monotonic() - started) >= due:
+                if (elapsed := monotonic() - started) >= due:
                     due = elapsed + max(_SECONDS_BETWEEN_LINES, elapsed / 4)
                     amount = f"{min(done / total, 1):.0%}" if total else f"{done:,.0f} done"
                     say(f"{description}: {amount} after {elapsed:.0f} s")

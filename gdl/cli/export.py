@@ -9,7 +9,6 @@ import click
 from gdl.cli.data_options import data_options
 from gdl.cli.messages import say, say_error
 from gdl.cli.output import print_rows
-from gdl.cli.reading import read_for
 from gdl.errors import GDLError
 from gdl.language.parser import read_file
 from gdl.language.printer import print_heading, print_value
@@ -120,7 +119,9 @@ def _cypher(
         "reads": document.reads if isinstance(document, ModelTree) else (),
     }
     if source is not None:
-        data = read_for(source, document, read)
+        from gdl.readers.load import load_for
+
+        data = load_for(source, document, **read)
         many = data.graphs.graph_count > 1 and not one_graph
         layout |= {"directed": data.graphs.directed, "many_graphs": many, "schema": data.schema}
     return partial(to_cypher, database=Database(**naming, **layout))

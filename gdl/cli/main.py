@@ -1,5 +1,7 @@
 """The `gdlc` command: finds its subcommands lazily, and turns faults into exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -61,6 +63,9 @@ class _Commands(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> None:
+        # A command's objects mostly live to its end, so searching them for garbage only costs time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         ctx.exit(self._status_of(ctx))
 
     def _status_of(self, ctx: click.Context) -> int:

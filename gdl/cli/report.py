@@ -39,13 +39,13 @@ def command(
     On the data that the model was learned from, the scores are those of its test items.
     """
     from gdl.models.model import load_model
-    from gdl.readers.load import load_for_model
+    from gdl.readers.load import load_for
     from gdl.render.report import report
 
     if Path(output).resolve() in (Path(model_file).resolve(), Path(source).resolve()):
         raise GDLError(f"the report would overwrite its input {output}; give -o another name")
     model = load_model(model_file)
-    data = load_for_model(source, model.tree, **read)
+    data = load_for(source, model.tree, **read)
     html, unknown = report(
         model, data if split is None else data.split(split, seed), max_items=max_items, jobs=jobs
     )

@@ -167,7 +167,7 @@ def _vertex(vertex: Vertex, spot: complex, width: float, height: float) -> Marku
     paint: dict[str, str | float | None] = {
         "rx": 8 if vertex.notes else height / 2,
         "fill": vertex.colour or PAPER,
-        "stroke": INK if vertex.emphasised else None if vertex.colour else LINE,
+        "stroke": INK if vertex.emphasised else "#fff" if vertex.colour else LINE,
         "stroke_width": 2.4 if vertex.emphasised else None,
     }
     parts = [

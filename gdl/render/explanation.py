@@ -12,9 +12,10 @@ from gdl.render.pictures import picture_of
 from gdl.render.programs import program_drawing
 from gdl.render.sentences import sentence
 from gdl.render.svg import INK, LINE, MUTED, Drawing, class_colour, element, joined, path, shown
-from gdl.render.wording import Domain
+from gdl.render.wording import Domain, class_name
 
-_WIDTH, _MARGIN, _ROW_HEIGHT, _COLUMN = 940, 20, 170, 300
+_WIDTH, _MARGIN, _ROW_HEIGHT, _COLUMN = 940, 20, 190, 300
+_LINE_HEIGHT = 16
 _MOST_DRAWN = 8
 
 
@@ -28,7 +29,7 @@ def explanation_svg(explanation: Explanation) -> str:
     picture = picture_of(data, item, [(explanation.subgraph.nodes, explanation.subgraph.edges)], codes)
     headline = f"{domain.noun(data.task).capitalize()} {shown(explanation.id, 40)}: "
     colour = class_colour(model.classes.index(explanation.prediction))
-    verdict = element("tspan", shown(explanation.prediction, 40), fill=colour)
+    verdict = element("tspan", shown(class_name(explanation.prediction), 40), fill=colour)
     summary = f"Probability {explanation.probability:.1%}. " + (
         "The model gives this label when nothing speaks against it."
         if explanation.by_default
@@ -47,7 +48,7 @@ def explanation_svg(explanation: Explanation) -> str:
         top += _ROW_HEIGHT
     footnotes = _footnotes(explanation, drawn)
     shapes.append(_lines(footnotes, _MARGIN, top + 20, MUTED))
-    bottom = top + 18 * len(footnotes) + _MARGIN
+    bottom = top + _LINE_HEIGHT * len(footnotes) + _MARGIN
     paper = element("rect", width=_WIDTH, height=bottom, fill="#fff")
     return str(
         Drawing(_WIDTH, bottom, joined([paper, *shapes])).svg(headline + shown(explanation.prediction))
@@ -56,13 +57,13 @@ def explanation_svg(explanation: Explanation) -> str:
 
 def _row(explanation: Explanation, reason: Reason, witness: Drawing, top: float) -> Markup:
     model, domain = explanation.model, Domain.of_data(explanation.data)
-    label = shown(explanation.prediction, 16)
+    label = shown(class_name(explanation.prediction), 20)
     if model.kind == "rules":
         effect = f"score {reason.weight:g} for {label}"
     else:
-        effect = f"{reason.weight:+.2f} {'for' if reason.weight >= 0 else 'against'} {label}"
+        effect = f"{abs(reason.weight):.2f} {'for' if reason.weight >= 0 else 'against'} {label}"
     colour = class_colour(model.classes.index(explanation.prediction)) if reason.weight >= 0 else MUTED
-    words = textwrap.wrap(shown(sentence(reason.program, domain)), 44, max_lines=6, placeholder=" …")
+    words = textwrap.wrap(shown(sentence(reason.program, domain)), 46, max_lines=8, placeholder=" …")
     frame = (top + 6, _COLUMN - 10, _ROW_HEIGHT - 12)
     return joined(
         [
@@ -74,7 +75,7 @@ def _row(explanation: Explanation, reason: Reason, witness: Drawing, top: float)
             ),
             element("text", effect, x=_MARGIN, y=top + 26, font_size=15, font_weight="bold", fill=colour),
             _lines([shown(reason.program.name or "", 44)], _MARGIN, top + 45, MUTED),
-            _lines(words, _MARGIN, top + 66, INK),
+            _lines(words, _MARGIN, top + 64, INK),
             program_drawing(reason.program, domain, model.classes).placed(_MARGIN + _COLUMN, *frame),
             witness.placed(_MARGIN + 2 * _COLUMN, *frame),
         ]
@@ -101,6 +102,6 @@ def _footnotes(explanation: Explanation, drawn: Sequence[Reason]) -> list[str]:
 
 def _lines(lines: Sequence[str], x: float, y: float, colour: str) -> Markup:
     return joined(
-        element("text", line, x=x, y=y + 18 * row, font_size=13, fill=colour)
+        element("text", line, x=x, y=y + _LINE_HEIGHT * row, font_size=13, fill=colour)
         for row, line in enumerate(lines)
     )

@@ -10,7 +10,7 @@ from gdl.graphs.arrays import Array, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.splits import TRAIN, VAL
 from gdl.matching.outcomes import NO, YES
-from gdl.models.decisions import Predictions, favour
+from gdl.models.decisions import Predictions, decide_by_weights, favour
 from gdl.models.metrics import scores
 from gdl.models.model import Model
 from gdl.models.provenance import held_out
@@ -95,8 +95,11 @@ class Findings:
         return found
 
     def by_size(self) -> tuple[list[int], dict[str, list[float]]]:
-        """Scores with only the first so many programs. A catch-all rule always stays."""
-        total = len(self.model.programs) - (self.model.kind == "rules")
+        """Scores with only the first so many programs. A catch-all rule always stays, and a scorecard's base
+        takes on what each later program adds on average."""
+        model = self.model
+        rates = (self.outcomes[:, self.parts.get("training", self.scored)] == YES).mean(axis=1)
+        total = len(model.programs) - (model.kind == "rules")
         sizes = sorted(
             {0, *np.rint(np.geomspace(1, total, _CHART_POINTS) if total else []).astype(int).tolist()}
         )
@@ -104,7 +107,11 @@ class Findings:
         measured = []
         for size in reversed(sizes):
             outcomes[size:total] = NO
-            predictions = self.model.decide(outcomes)
+            if model.kind == "rules":
+                predictions = model.decide(outcomes)
+            else:
+                base = model.base + rates[size:] @ model.weights[size:]
+                predictions = decide_by_weights(outcomes[:size], base, model.weights[:size], model.handicap)
             measured.append(scores(self.truth[self.scored], predictions.codes, predictions.probabilities))
         series = {
             name: [share for row in reversed(measured) if (share := row[key]) is not None]
@@ -113,7 +120,7 @@ class Findings:
         return sizes, {name: shares for name, shares in series.items() if shares}
 
     def examples(self, number: int, count: int) -> Ints:
-        """Matches to draw: an even spread over the scored items, among those small enough to read."""
+        """Matches to draw: a seeded sample of the scored items, among those small enough to read."""
         matches = np.concatenate(
             [items[self.outcomes[number, items] == YES] for items in self.parts.values()] or [self.scored]
         )
@@ -122,4 +129,4 @@ class Findings:
         if self.data.task == "graph":
             sizes = np.diff(self.data.graphs.graph_nodes.offsets)[pool]
             pool = pool[np.sort(np.argsort(sizes, kind="stable")[: max(count, len(pool) // 2)])]
-        return pool[np.unique(np.linspace(0, len(pool) - 1, min(count, len(pool))).astype(int))]
+        return np.random.RandomState(number).permutation(pool)[:count]

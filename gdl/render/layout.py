@@ -4,16 +4,45 @@ from functools import lru_cache
 
 import numpy as np
 
-from gdl.graphs.arrays import Floats
+from gdl.graphs.arrays import Floats, Ints
 
+_ROW_WIDTH, _PART_GAP = 420, 24
 _ROUNDS = 60
 _TURNS = np.linspace(0, np.pi, 12, endpoint=False)
 _STRETCHES = (1.0, 1.4, 2.0)
-_SHAPE = np.array([1.7, 1.0])
+_SHAPE = np.array([2.1, 1.0])
 
 
 def place(sizes: Floats, pairs: list[tuple[int, int]], gaps: Floats) -> Floats:
-    """Centres for boxes of these sizes, turned to fit a wide frame. `gaps` is the room each link needs."""
+    """Centres for boxes of these sizes. `gaps` is the room each link needs. Separate parts stand in rows."""
+    part_of = np.arange(len(sizes))
+    for one, other in pairs:
+        part_of[part_of == part_of[other]] = part_of[one]
+    parts = sorted((np.flatnonzero(part_of == part) for part in np.unique(part_of)), key=len, reverse=True)
+    centres, used = np.zeros((len(sizes), 2)), np.inf
+    rows: list[Ints] = []
+    for members in parts:
+        local = {member: number for number, member in enumerate(members.tolist())}
+        links = [number for number, pair in enumerate(pairs) if pair[0] in local]
+        ends = [(local[pairs[link][0]], local[pairs[link][1]]) for link in links]
+        points = _place_connected(sizes[members], ends, gaps[links])
+        low, high = (points - sizes[members] / 2).min(axis=0), (points + sizes[members] / 2).max(axis=0)
+        if used + high[0] - low[0] > _ROW_WIDTH:
+            rows.append(members[:0])
+            used = 0
+        centres[members] = points - (low[0] - used, (low[1] + high[1]) / 2)
+        rows[-1] = np.r_[rows[-1], members]
+        used += high[0] - low[0] + _PART_GAP
+    top = 0.0
+    for row in rows:
+        width, half_height = (centres[row] + sizes[row] / 2).max(axis=0)
+        centres[row] += (-width / 2, top + half_height)
+        top += 2 * half_height + _PART_GAP
+    return centres
+
+
+def _place_connected(sizes: Floats, pairs: list[tuple[int, int]], gaps: Floats) -> Floats:
+    """The layout, turned and stretched to fit a wide frame."""
     if len(sizes) < 2:
         return np.zeros((len(sizes), 2))
     points = _stress_layout(len(sizes), tuple(sorted({(min(pair), max(pair)) for pair in pairs})))
@@ -48,8 +77,6 @@ def _stress_layout(count: int, pairs: tuple[tuple[int, int], ...]) -> Floats:
     np.fill_diagonal(distances, 0)
     for via in range(count):
         np.minimum(distances, distances[:, via, None] + distances[via], out=distances)
-    apart = np.isinf(distances)
-    distances[apart] = max(1.0, 0.75 * distances[~apart].max() + 0.5)
     centring = np.eye(count) - 1 / count
     scales, axes = np.linalg.eigh(-0.5 * centring @ distances**2 @ centring)
     points = axes[:, -2:] * np.sqrt(np.abs(scales[-2:]))

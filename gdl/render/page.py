@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gdl.render.svg import class_colour, shown
+from gdl.render.wording import class_name
 
 
 def percent(share: float | None) -> str:
@@ -20,7 +21,7 @@ def percent(share: float | None) -> str:
 
 @cache
 def environment() -> Environment:
-    """Jinja with escaping on, the package's templates, and the filters `shown`, `percent` and `thousands`."""
+    """Jinja with escaping on, the package's templates, and the filters that they use."""
     jinja = Environment(
         loader=PackageLoader("gdl.render"),
         autoescape=True,
@@ -28,7 +29,12 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    jinja.filters |= {"shown": shown, "percent": percent, "thousands": "{:,}".format}
+    jinja.filters |= {
+        "shown": shown,
+        "class_name": class_name,
+        "percent": percent,
+        "thousands": "{:,}".format,
+    }
     jinja.globals["class_colour"] = class_colour
     return jinja
 

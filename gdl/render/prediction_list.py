@@ -11,6 +11,7 @@ from gdl.models.decisions import favour
 from gdl.render.findings import Findings
 from gdl.render.pictures import Part, picture_of
 from gdl.render.svg import class_colour, shown
+from gdl.render.wording import class_name
 from gdl.runtime import progress
 
 _LIST_BYTES = 3_000_000
@@ -42,7 +43,9 @@ def prediction_list(findings: Findings, most: int | None, jobs: int | None) -> d
         items.append(item)
         size += len(repr(rows[-1]))
     return {
-        "classes": [[shown(label), class_colour(code)] for code, label in enumerate(model.classes)],
+        "classes": [
+            [shown(class_name(label)), class_colour(code)] for code, label in enumerate(model.classes)
+        ],
         "parts": list(findings.parts),
         "base": np.round(favour(model.base[None])[0], 3).tolist() if model.kind == "scorecard" else None,
         "leads": np.round(leads, 3).tolist(),

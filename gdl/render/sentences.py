@@ -41,16 +41,40 @@ class _Narrator:
             strangers = [name for name in self.nodes if name not in self.references]
             if not strangers:
                 return [text[0].upper() + text[1:] for text in told]
-            root = max(strangers, key=lambda name: (self.nodes[name].count == 1, len(self._edges_at(name))))
             opening = "elsewhere there" if told else "there"
-            plural = self.nodes[root].count > 1
-            introduction = f"{opening} {'are' if plural else 'is'} {self._mention(root, told_at_once=True)}"
-            predicates = self._predicates(root)
-            told.append(
-                f"{introduction}{', each of which' if plural else ' that'} {predicates}."
-                if predicates
-                else f"{introduction}."
-            )
+            told.append(f"{opening} {self._ring() or self._new_part(strangers)}.")
+
+    def _new_part(self, strangers: list[str]) -> str:
+        root = max(strangers, key=lambda name: (self.nodes[name].count == 1, len(self._edges_at(name))))
+        verb, link = ("are", ", each of which") if self.nodes[root].count > 1 else ("is", " that")
+        introduction, predicates = self._mention(root, told_at_once=True), self._predicates(root)
+        return f"{verb} {introduction}{link} {predicates}" if predicates else f"{verb} {introduction}"
+
+    def _ring(self) -> str | None:
+        """A cycle of plain undirected edges is told as one thing."""
+        plain = [
+            edge
+            for edge in self.untold
+            if not edge.constraints and all(self.nodes[name].count == 1 for name in edge.variables)
+        ]
+        if self.domain.directed or len(plain) < 3:
+            return None
+        import networkx
+
+        ring = max(
+            networkx.cycle_basis(networkx.Graph([edge.variables for edge in plain])), key=len, default=[]
+        )
+        if len(ring) < 3:
+            return None
+        sides = [{name, ring[place - 1]} for place, name in enumerate(ring)]
+        self.untold = [edge for edge in self.untold if not (edge in plain and {*edge.variables} in sides)]
+        members = list(map(self._mention, ring))
+        whole = (
+            f"is a {'ring' if self.domain.molecules else 'cycle'} of {len(ring)} {self.domain.noun('node')}s"
+        )
+        if any(self.nodes[name].constraints for name in ring):
+            return f"{whole}: {listing(members)}"
+        return f"{whole} ({', '.join(ring)})" if any(map(self._edges_at, ring)) else whole
 
     def _target_node(self, node: Node) -> list[str]:
         self.references[node.name] = subject = f"the {self.domain.noun('node')}"
@@ -93,7 +117,7 @@ class _Narrator:
         return " ".join([head, *named, *_qualified(said)])
 
     def _predicates(self, name: str) -> str:
-        predicates = []
+        predicates: list[str] = []
         for edge in self._edges_at(name):
             self.untold.remove(edge)
             other = edge.target if edge.source == name else edge.source
@@ -106,7 +130,9 @@ class _Narrator:
             elif self.domain.directed:
                 predicates.append(f"{'points to' if edge.source == name else 'is pointed to by'} {whom}")
             else:
-                predicates.append(f"is {'bonded' if self.domain.molecules else 'linked'} to {whom}")
+                verb = "is bonded " if self.domain.molecules else "is linked "
+                continues = predicates and predicates[-1].startswith((verb, "to "))
+                predicates.append(f"{'' if continues else verb}to {whom}")
         return ", and ".join(filter(None, [", ".join(predicates[:-1]), *predicates[-1:]]))
 
 
@@ -121,7 +147,8 @@ def _qualified(said: Phrase) -> list[str]:
     """One "with" serves all that start with it."""
     having = [text.removeprefix("with ") for text in said.qualifiers if text.startswith("with ")]
     others = [text for text in said.qualifiers if not text.startswith("with ")]
-    return [*others, f"with {listing(having)}"] if having else others
+    joined = " and ".join([*others, f"with {listing(having)}"] if having else others)
+    return [joined] if joined else []
 
 
 def _as_predicate(qualifier: str) -> str:

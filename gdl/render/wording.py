@@ -1,6 +1,6 @@
 """Constraints in words: in full for sentences, and in brief for pictures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gdl.graphs.columns import spelling
@@ -16,6 +16,7 @@ from gdl.language.syntax import (
     Node,
     OneOf,
     Program,
+    Value,
 )
 
 _DEGREES: dict[Key, str] = {
@@ -93,19 +94,41 @@ def phrase(description: Node | Edge, domain: Domain) -> Phrase:
         elif domain.molecules and key in _FLAGS_IN_MOLECULES and values in ((True,), (False,)):
             said.adjectives.append(("" if values[0] else "non-") + _FLAGS_IN_MOLECULES[key])
             said.notes.append(("" if values[0] else "not ") + str(key).replace("_", " "))
+        elif domain.molecules and key == "ring_size":
+            said.qualifiers.append(_ring_words(condition, _amount, "in a ring of {} atoms", "outside rings"))
+            said.notes.append(_ring_words(condition, _brief, "ring of {}", "no ring"))
         elif key is Builtin.LABEL:
-            said.qualifiers.append(f"known to be {_amount(condition)}")
+            said.qualifiers.append(
+                f"known to be {listing([*map(class_name, values)], 'or') or _amount(condition)}"
+            )
             said.notes.append(f"label {_brief(condition)}")
         elif key in counted:
             noun = counted[key] + ("" if _amount(condition).split()[-1] == "1" else "s")
-            said.qualifiers.append(f"{'in' if key == 'ring_count' else 'with'} {_amount(condition)} {noun}")
+            many = "no" if values == (0,) else _amount(condition)
+            said.qualifiers.append(f"{'in' if key == 'ring_count' else 'with'} {many} {noun}")
             said.notes.append(f"{_brief(condition)} {noun}")
         else:
             name = f"column {key}" if isinstance(key, int) else str(key)
-            name = "smallest ring size" if domain.molecules and key == "ring_size" else name
-            said.qualifiers.append(f"with {name} {'of ' * (not values)}{_amount(condition)}")
-            said.notes.append(f"{name.removeprefix('smallest ')} {'= ' * bool(values)}{_brief(condition)}")
+            link = "of " if not values else "" if isinstance(values[0], str | bool) else "equal to "
+            said.qualifiers.append(f"with {name} {link}{_amount(condition)}")
+            said.notes.append(f"{name} {'= ' * bool(values)}{_brief(condition)}")
     return said
+
+
+def _ring_words(condition: Condition, amount: Callable[[Condition], str], inside: str, outside: str) -> str:
+    """The size of an atom's smallest ring is 0 outside rings, which no reader would guess."""
+    if isinstance(condition, OneOf):
+        sizes = OneOf(tuple(size for size in condition.values if size != 0))
+        cases = [outside] * (0 in condition.values) + [inside.format(amount(sizes))] * bool(sizes.values)
+    else:
+        some_ring = condition.high is None or condition.high >= 3
+        cases = [outside] * ((condition.low or 0) <= 0) + [inside.format(amount(condition))] * some_ring
+    return " or ".join(cases or [inside.format(amount(condition))])
+
+
+def class_name(label: Value) -> str:
+    """A number alone would not read as a class."""
+    return spelling(label) if isinstance(label, str | bool) else f"class {label}"
 
 
 def _element_name(symbol: str) -> str:
