@@ -1,0 +1,1 @@
+"""`gdl-search`: the attack on a GDL model itself."""
