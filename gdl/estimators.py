@@ -14,7 +14,7 @@ from gdl.language.parser import parse
 from gdl.language.syntax import Program
 from gdl.matching.matcher import match
 from gdl.models.model import Model
-from gdl.readers.load import load, load_for_model, load_for_programs
+from gdl.readers.load import load, load_for
 from gdl.synthesis.synthesize import synthesize
 
 
@@ -87,7 +87,7 @@ class GDLClassifier(ClassifierMixin, _Learner):  # type: ignore[misc]
 
     def _by_class(self, X: Any, *, decided: bool) -> Floats:
         check_is_fitted(self)
-        data = self.model_.prepare(load_for_model(X, self.model_.tree, jobs=self.n_jobs))
+        data = self.model_.prepare(load_for(X, self.model_.tree, jobs=self.n_jobs))
         classes = self.classes_.tolist()
         if decided:
             scores = (self.model_.predict(data, self.n_jobs)[:, None] == self.classes_).astype(float)
@@ -149,9 +149,9 @@ class GDLFeatures(TransformerMixin, _Learner):  # type: ignore[misc]
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
         if self.model_ is None:
-            data = load_for_programs(X, self.programs_, task="graph", jobs=self.n_jobs)
+            data = load_for(X, self.programs_, task="graph", jobs=self.n_jobs)
         else:
-            data = self.model_.prepare(load_for_model(X, self.model_.tree, jobs=self.n_jobs))
+            data = self.model_.prepare(load_for(X, self.model_.tree, jobs=self.n_jobs))
         matches = (
             match(self.programs_, data, jobs=self.n_jobs) if self.programs_ else np.zeros((len(data), 0))
         )

@@ -126,7 +126,7 @@ def _matches(programs: Sequence[Program], data: Dataset, options: RunOptions) ->
 def _stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
     names = sorted({name for part in parts for name in part}, key=_COLUMN_ORDER.index)
     return {
-        name: [cell for part in parts for cell in _listed(part.get(name, [None] * len(part["id"])))]
+        name: [cell for part in parts for cell in listed(part.get(name, [None] * len(part["id"])))]
         for name in names
     }
 
@@ -134,7 +134,7 @@ def _stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
 _COLUMN_ORDER = ("id", "source", "target", "graph", "program", "status", "witness")
 
 
-def _listed(column: Any) -> list[Any]:
+def listed(column: Any) -> list[Any]:
     cells: list[Any] = column.tolist() if isinstance(column, np.ndarray) else column
     return cells
 
@@ -171,6 +171,6 @@ def _with_rejected(columns: dict[str, Any], data: Dataset) -> dict[str, Any]:
     order = np.insert(np.arange(len(data)), places, len(data) + np.arange(len(rejected))).tolist()
     extra = {"id": [row.id for row in rejected], "status": [row.reason for row in rejected]}
     merged = {
-        name: _listed(column) + extra.get(name, [None] * len(rejected)) for name, column in columns.items()
+        name: listed(column) + extra.get(name, [None] * len(rejected)) for name, column in columns.items()
     }
     return {name: [cells[row] for row in order] for name, cells in merged.items()}

@@ -24,12 +24,9 @@ from gdl.readers.tables.table import Table
 def with_joined_labels(data: Dataset, options: ReadOptions) -> tuple[Dataset, ReadOptions]:
     """The data with the labels as one more column, and options that name it."""
     if isinstance(options.labels, str | os.PathLike) or is_frame(options.labels):
-        table = read_table(options.labels, ReadOptions(id_column=options.id_column), "the labels table")
-        table.require_sound_rows()
+        table = _read(data, options)
     else:
         table = _listed(data, options)
-    if list(table.fields) == ["source", "target"]:  # two columns without a header
-        table = replace(table, fields=dict(zip(("id", "label"), table.fields.values(), strict=True)))
     task, key_names, keys, own_keys = _keys(data, table, options)
     others = [name for name in table.fields if name not in key_names]
     wanted = options.label or options.usual_label
@@ -43,6 +40,17 @@ def with_joined_labels(data: Dataset, options: ReadOptions) -> tuple[Dataset, Re
     column = replace(column.take(rows), missing=~column.present()[rows] | (rows < 0))
     kept = tuple(other for other in columns_of(data, task) if not find_name([other.name], name))
     return with_columns(data, task, (*kept, column)), replace(options, label=wanted, task=task)
+
+
+def _read(data: Dataset, options: ReadOptions) -> Table:
+    table = read_table(options.labels, ReadOptions(id_column=options.id_column), "the labels table")
+    names = list(table.fields)
+    ids = _spelled(data.graphs.ids(options.task or data.task))
+    if len(names) == 2 and (names == ["source", "target"] or names[0] in ids):  # it has no header
+        table = read_table(options.labels, ReadOptions(columns=("id", "label")), "the labels table")
+    table.require_rows()
+    table.require_sound_rows()
+    return table
 
 
 def _listed(data: Dataset, options: ReadOptions) -> Table:

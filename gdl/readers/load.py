@@ -1,7 +1,7 @@
 """`gdl.load`: from whatever the user has to a data set."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,10 +9,10 @@ from typing import Any, Literal
 from gdl.errors import DataError
 from gdl.graphs.dataset import Dataset
 from gdl.language.schema import ItemKind
-from gdl.language.syntax import ModelTree, Program, Value
+from gdl.language.syntax import Document, ModelTree, Value
 from gdl.readers.features import with_chosen_features, with_given_split, with_sound_features, with_time
 from gdl.readers.labels import with_label
-from gdl.readers.needs import check_needs, options_for_model, options_for_programs
+from gdl.readers.needs import check_needs, options_for
 from gdl.readers.options import ReadOptions
 from gdl.readers.paths import read_path
 from gdl.readers.undirected import merge_mirrored
@@ -52,21 +52,24 @@ def load_for_model(source: Any, tree: ModelTree, **options: Any) -> Dataset:
     """Read data as a model's own was read, with the columns that it needs under its names and types."""
     if isinstance(source, Dataset):
         return source
-    wanted = options_for_model(tree, ReadOptions.of(**options))
-    return check_needs(read(source, wanted), tree)
+    return check_needs(read(source, options_for(tree, ReadOptions.of(**options))), tree)
 
 
-def load_for_programs(source: Any, programs: Sequence[Program], **options: Any) -> Dataset:
-    """Read data to match programs on. They may read any column, in whatever letter case it is written."""
-    return read(source, options_for_programs(programs, ReadOptions.of(**options)))
+def load_for(source: Any, document: Document, **options: Any) -> Dataset:
+    """Read data to run a model or programs on. Programs may read any column, in any letter case."""
+    if isinstance(document, ModelTree):
+        return load_for_model(source, document, **options)
+    return (
+        source
+        if isinstance(source, Dataset)
+        else read(source, options_for(document, ReadOptions.of(**options)))
+    )
 
 
 def read(source: Any, options: ReadOptions) -> Dataset:
     if isinstance(source, Dataset):
         plain = options.labels is None and options.task in (None, source.task)
-        unchanged = (
-            plain and replace(options, task=None, jobs=None, needed={}, learning=True) == ReadOptions()
-        )
+        unchanged = plain and replace(options, task=None, jobs=None) == ReadOptions()
         return source if unchanged else finish(source, options)
     if not isinstance(source, str | os.PathLike):
         from gdl.readers.objects import read_object

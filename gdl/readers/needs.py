@@ -8,12 +8,16 @@ from gdl.errors import DataError
 from gdl.graphs.columns import find_column
 from gdl.graphs.dataset import Dataset
 from gdl.language.schema import ColumnKind, ItemKind
-from gdl.language.syntax import ModelTree, Node, Program
+from gdl.language.syntax import Document, ModelTree, Node, Program
 from gdl.readers.options import ReadOptions, no_such_column
 from gdl.readers.owners import columns_of
 
 
-def options_for_model(tree: ModelTree, given: ReadOptions) -> ReadOptions:
+def options_for(document: Document, given: ReadOptions) -> ReadOptions:
+    return _for_model(document, given) if isinstance(document, ModelTree) else _for_programs(document, given)
+
+
+def _for_model(tree: ModelTree, given: ReadOptions) -> ReadOptions:
     """The user's options, and for those not given what the model recorded."""
     if given.task not in (None, tree.task):
         raise DataError(f"the model classifies {tree.task}s, not {given.task}s")
@@ -37,7 +41,7 @@ def options_for_model(tree: ModelTree, given: ReadOptions) -> ReadOptions:
     )
 
 
-def options_for_programs(programs: Sequence[Program], given: ReadOptions) -> ReadOptions:
+def _for_programs(programs: Sequence[Program], given: ReadOptions) -> ReadOptions:
     needed: dict[tuple[ItemKind, str], ColumnKind | None] = {
         ("node" if isinstance(description, Node) else "edge", constraint.key): None
         for program in programs

@@ -94,6 +94,7 @@ def _end_names(edges: Table, options: ReadOptions) -> tuple[str, str]:
 def network_dataset(
     place: str, options: ReadOptions, edges: Table, nodes: Table | None = None, graphs: Table | None = None
 ) -> Dataset:
+    (edges if nodes is None else nodes).require_rows()
     tables = [table for table in (edges, nodes, graphs) if table is not None]
     for table in tables:
         table.require_sound_rows()

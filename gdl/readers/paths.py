@@ -82,6 +82,7 @@ def structure_column(table: Table, options: ReadOptions) -> str | None:
 
 
 def table_dataset(table: Table, options: ReadOptions) -> Dataset:
+    table.require_rows()
     options = options.fitted_to(table.fields)
     if structures := structure_column(table, options):
         from gdl.readers.molecules.sources import read_molecule_table

@@ -163,7 +163,7 @@ def _decode(
         start, end = starts[molecule], starts[molecule + 1]
         own_atoms = atoms[first_atoms[molecule] : first_atoms[molecule + 1]]
         own_bonds = bonds[first_bonds[molecule] : first_bonds[molecule + 1]]
-        width = 1 if len(own_atoms) <= 255 else 4
+        width = 1 if max(len(own_atoms), len(own_bonds)) <= 255 else 4
         if known[molecule] and content[start + _ATOMS_TAG_AT] == _ATOMS_TAG:
             at = _decode_atoms(content, start + _ATOMS_TAG_AT + 1, end, own_atoms)
             at = _decode_bonds(content, at, end, width, own_bonds)

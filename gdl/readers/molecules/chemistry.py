@@ -35,10 +35,8 @@ def packed(smiles: str) -> bytes | str:
         return "there is no SMILES"
     if len(smiles) > MAX_SMILES_CHARACTERS:
         return f"the SMILES is over the limit of {MAX_SMILES_CHARACTERS:,} characters"
-    return (
-        _problem(Chem.MolFromSmiles(smiles, sanitize=False) if smiles.isascii() else None)
-        or "not valid SMILES"
-    )
+    problem = _problem(Chem.MolFromSmiles(smiles, sanitize=False) if smiles.isascii() else None)
+    return problem or f"not valid SMILES: {smiles[:60]!r}{'...' * (len(smiles) > 60)}"
 
 
 def _problem(unsanitised: Any) -> str | None:

@@ -13,21 +13,24 @@ from gdl.readers.molecules import chemistry
 from gdl.readers.molecules.library import Library
 from gdl.readers.molecules.parser import Parser
 from gdl.readers.options import ReadOptions, find_name, warn
+from gdl.readers.rejections import describe_rejections, rejection_places
 from gdl.readers.tables.cells import Cells, id_array
 from gdl.readers.tables.sdf import MOL_BLOCK
 from gdl.readers.tables.table import Table
-
-REJECTIONS_SHOWN = 20
 
 Written = tuple[str, list[int]] | str
 """A SMILES with the numbers that its atoms had before, or why there is none."""
 
 
 def read_molecule_table(table: Table, structures: str, options: ReadOptions) -> Dataset:
-    if name := id_name(table, options):
-        advice = "; choose another column with --id-column, or number the rows with --ignore " + name
-        table.require_distinct(table.keys(name), "id", advice)
+    require_distinct_ids(table, options)
     return _reported(molecule_dataset(table, structures, options, Parser(options.jobs)))
+
+
+def require_distinct_ids(table: Table, options: ReadOptions) -> None:
+    if name := id_name(table, options):
+        advice = "; choose another column with --id-column, or number the rows with --ignore id"
+        table.require_distinct(table.keys(name), "id", advice)
 
 
 def read_molecule_list(molecules: Sequence[Any], options: ReadOptions) -> Dataset:
@@ -64,7 +67,7 @@ def _from_written(table: Table, written: Sequence[Written], options: ReadOptions
     pairs = [("", []) if isinstance(result, str) else result for result in written]
     data = _from_smiles(replace(table, faults=faults), [smiles for smiles, _ in pairs], options, parser)
     rejected = {row.position for row in data.rejected}
-    numbers = [atoms for row, (_, atoms) in enumerate(pairs, table.first_row) if row not in rejected]
+    numbers = [atoms for row, (_, atoms) in enumerate(pairs) if row not in rejected]
     complete = np.array(list(map(len, numbers))) == np.diff(data.graphs.graph_nodes.offsets)
     kept = chain.from_iterable(atoms for atoms, whole in zip(numbers, complete, strict=True) if whole)
     data.graphs.node_ids[complete[data.graphs.node_graph]] = list(kept)
@@ -79,7 +82,7 @@ def _from_smiles(table: Table, texts: list[str], options: ReadOptions, parser: P
     name = id_name(table, options)
     ids = id_array(table.cells(name).as_ids().rows()) if name else np.arange(len(table)) + table.first_row
     rejected = tuple(
-        RejectedRow(ids[row : row + 1].tolist()[0], table.first_row + row, int(table.lines[row]), reason)
+        RejectedRow(ids[row : row + 1].tolist()[0], row, int(table.lines[row]), reason)
         for row, reason in faults.items()
     )
     if faults:
@@ -94,17 +97,6 @@ def _from_smiles(table: Table, texts: list[str], options: ReadOptions, parser: P
         molecules=Library(texts, atoms, graphs, parser),
         rejected=rejected,
     )
-
-
-def describe_rejections(places: Sequence[str], count: int) -> str:
-    """`places` holds `file:line: reason` for at least the first few of `count` rejected rows."""
-    shown = places[:REJECTIONS_SHOWN]
-    more = [f"and {count - len(shown):,} more"] if count > len(shown) else []
-    return "\n  ".join([f"passed over {count:,} unreadable row{'s' * (count > 1)}:", *shown, *more])
-
-
-def rejection_places(data: Dataset) -> list[str]:
-    return [f"{data.name}:{row.line}: {row.reason}" for row in data.rejected[:REJECTIONS_SHOWN]]
 
 
 def _reported(data: Dataset) -> Dataset:

@@ -14,14 +14,15 @@ import numpy as np
 from gdl.errors import DataError
 from gdl.readers.files import format_suffix, text_blocks
 from gdl.readers.options import ReadOptions
-from gdl.readers.tables.headers import SAMPLE_ROWS, is_comment
+from gdl.readers.tables.headers import SAMPLE_ROWS, is_comment, smiles_name
 from gdl.readers.tables.numbers import EITHER_MARK
 from gdl.readers.tables.rows import BATCH_ROWS, Batch, tables_from_rows
 from gdl.readers.tables.table import Table
 
 SMILES_SUFFIXES = (".smi", ".smiles", ".ism", ".can", ".cxsmiles")
 _SEPARATORS = "\t;,| "
-_SPACE_AFTER_QUOTE = {mark: re.compile(rf'(?<=[^"])" +(?=[{mark}\n]|\Z)') for mark in _SEPARATORS[:-1]}
+_QUOTED_AND_SPACES = re.compile(r'("[^"]*")(?: +(?=[\t;,|\n]|\Z))?')
+_NAME_COLUMN = re.compile(r"(?:id|name|title|column2)$", re.IGNORECASE)
 _SMILES_LINE = re.compile(r"\s*(\S*(?: \|[^|]*\|)?)\s*(.*)")
 
 
@@ -30,33 +31,36 @@ def read_delimited(path: Path, options: ReadOptions, chunk_rows: int | None) -> 
     head = next(blocks, "")
     sample = list(islice(filter(str.strip, _lines([head])), SAMPLE_ROWS))
     separator = _separator(sample)
-    lines = _lines(chain([head], blocks))
     is_smiles_file = format_suffix(path) in SMILES_SUFFIXES
-    if is_smiles_file and separator in (" ", None) and len(options.columns) <= 2:
-        batches = _smiles_batches(lines)
+    if is_smiles_file and _has_plain_names(sample, separator, options):
+        batches = _smiles_batches(_lines(chain([head], blocks)))
+        if not options.columns and not smiles_name(line.split()[0] for line in sample):
+            options = replace(options, columns=("smiles", "column2"))  # so a bad first SMILES is no header
     else:
         batches = _csv_batches(path, chain([head], blocks), separator or ",")
-    has_ids = None
-    for table in tables_from_rows(
-        str(path), batches, options, chunk_rows, EITHER_MARK if separator == ";" else None
-    ):
-        if is_smiles_file and list(table.fields)[:2] == ["smiles", "column2"]:
-            has_ids = could_be_ids(table, "column2") if has_ids is None else has_ids
-            table = renamed(table, "column2", "id") if has_ids else table
-        yield table
+    decimal = EITHER_MARK if separator == ";" else None
+    tables = tables_from_rows(str(path), batches, options, chunk_rows, decimal)
+    yield from with_names_as_ids(tables, 1) if is_smiles_file else tables
 
 
-def could_be_ids(table: Table, name: str) -> bool:
-    """Judged by the first rows alone, so that a file is read alike whole and in chunks."""
-    cells = table.cells(name)
-    first = [cells.texts[code] for code in cells.codes[:SAMPLE_ROWS]]
-    return all(first) and len(set(first)) == len(first)
+def _has_plain_names(sample: list[str], separator: str | None, options: ReadOptions) -> bool:
+    """Whether a `.smi` file has at most a name after each SMILES, and not a table's columns."""
+    first = sample[0].split() if sample else [""]
+    if separator in ("\t", *first[0]):
+        return False
+    return len(options.columns or (first if smiles_name(first[:1]) else ())) <= 2
 
 
-def renamed(table: Table, old: str, new: str) -> Table:
-    return replace(
-        table, fields={new if name == old else name: cells for name, cells in table.fields.items()}
-    )
+def with_names_as_ids(tables: Iterable[Table], position: int) -> Iterator[Table]:
+    """Molecules' names are their ids if they differ. The first rows decide, so that chunks agree."""
+    name = None
+    for table in tables:
+        if table.first_row == 0 and not table.find("id") and len(table.fields) > position:
+            name = list(table.fields)[position]
+            first = table.cells(name).take(np.arange(min(len(table), SAMPLE_ROWS)))
+            if not (_NAME_COLUMN.search(name) and all(first.texts) and len(first.texts) == len(first.codes)):
+                name = None
+        yield replace(table, fields={**table.fields, "id": table.fields[name]}) if name else table
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:
@@ -89,8 +93,7 @@ def _csv_batches(path: Path, blocks: Iterable[str], separator: str) -> Iterator[
     if separator == " ":
         lines: Iterable[str] = map(str.strip, _lines(block.replace("\t", " ") for block in blocks))
     else:
-        closing = _SPACE_AFTER_QUOTE[separator]
-        lines = _lines(closing.sub('"', block) if '" ' in block else block for block in blocks)
+        lines = _lines(_QUOTED_AND_SPACES.sub(r"\1", block) if '" ' in block else block for block in blocks)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         start, rows = reader.line_num + 1, list[list[str]]()

@@ -55,8 +55,6 @@ def frame_table(frame: Any, place: str) -> Table:
 
 
 def _table(place: str, fields: list[tuple[str, Field]], size: int, first_row: int = 0) -> Table:
-    if not size:
-        raise DataError(f"{place} is empty")
     names = [tidy(name) for name, _ in fields]
     if twice := [name for position, name in enumerate(names) if name in names[:position]]:
         raise DataError(f"{place} has two columns named {twice[0]!r}; rename one")

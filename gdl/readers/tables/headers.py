@@ -125,7 +125,7 @@ def find_header(place: str, sample: Sequence[Row], options: ReadOptions) -> Head
         if named and not re.search(r"[=\[(]|\d", columns[position][0]):
             return Header(list(body[0]), first + 1)
         names[position] = "smiles"
-    elif _starts_data(body, 0):
+    elif _starts_data(body, 0) or (_filled(body[0][:2]) == 2 and any(map(_is_value, body[0]))):
         names[:2] = ["source", "target"][:width]
     else:
         return Header(list(body[0]), first + 1)

@@ -11,10 +11,11 @@ from gdl.graphs.arrays import Array
 # A leading zero makes a code, such as 007, and no number.
 _WHOLE = re.compile(r"[+-]?(?:0|[1-9][0-9]*)")
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
-_PLAIN = re.compile(rf"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?ai:inf(?:inity)?))")
+_PLAIN = re.compile(rf"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?ai:inf|infinity))")
 _DECORATED = re.compile(
     r"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)"
-    r"(?P<digits>[0-9.,][0-9.,' ]*?(?:[eE][+-]?[0-9]+)?|inf) ?(?P<after>[$€£¥₹%]?)(?P<last_sign>-?)(?(open)\))"
+    rf"(?P<digits>[0-9.,][0-9.,' ]*?{_EXPONENT}|inf)"
+    r" ?(?P<after>[$€£¥₹%]?)(?P<last_sign>-?)(?(open)\))"
 )
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _SHAPES = {

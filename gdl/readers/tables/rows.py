@@ -46,7 +46,7 @@ class _Builder:
 
     def add(self, batch: Batch) -> None:
         width = len(self.names)
-        if set(map(len, batch.rows)) != {width}:
+        if set(map(len, batch.rows)) - {width}:
             batch = batch.keeping(
                 [n for n, row in enumerate(batch.rows) if len(row) == width or not is_comment(row)]
             )
@@ -104,13 +104,13 @@ def tables_from_rows(
     for batch in _without_total(place, chain([head], batches)):
         if header_row in batch.rows:  # files that were joined end to end
             batch = batch.keeping([number for number, row in enumerate(batch.rows) if row != header_row])
-        if chunk_rows and builder.size >= chunk_rows:
+        while chunk_rows and len(batch.rows) > (room := chunk_rows - builder.size):
+            builder.add(Batch(batch.rows[:room], batch.lines[:room]))
+            batch = Batch(batch.rows[room:], batch.lines[room:])
             yield builder.table()
             builder = _Builder(place, names, decimal, builder.first_row + builder.size)
         builder.add(batch)
-    if not builder.size and not builder.first_row:
-        raise DataError(f"{place} is empty: it has no rows below its header")
-    if builder.size:
+    if builder.size or not builder.first_row:
         yield builder.table()
 
 

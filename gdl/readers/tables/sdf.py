@@ -10,11 +10,10 @@ import numpy as np
 from gdl.errors import DataError
 from gdl.readers.files import MAX_LINE_CHARACTERS, text_blocks
 from gdl.readers.tables.cells import Cells, distinct_texts
-from gdl.readers.tables.delimited import could_be_ids, renamed
+from gdl.readers.tables.delimited import with_names_as_ids
 from gdl.readers.tables.table import Field, Table
 
 MOL_BLOCK = "mol block"
-_TITLE = "title"
 _RECORD_END = re.compile(r"^\$\$\$\$[^\n]*\n?", re.MULTILINE)
 _DATA_ITEM = re.compile(r"^>[^<\n]*<([^\n]+)>[^\n]*((?:\n(?!>[^<\n]*<)[^\S\n]*\S[^\n]*)*)", re.MULTILINE)
 
@@ -37,18 +36,19 @@ def _records(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def read_sdf(path: Path, chunk_rows: int | None) -> Iterator[Table]:
-    records, first_row, titles_are_ids = _records(path), 0, None
+    return with_names_as_ids(_tables(path, chunk_rows), 0)
+
+
+def _tables(path: Path, chunk_rows: int | None) -> Iterator[Table]:
+    records, first_row = _records(path), 0
     while chunk := list(islice(records, chunk_rows)):
         parts = [record.partition("\nM  END") for _, record in chunk]
         items = [{name.strip(): value for name, value in _DATA_ITEM.findall(data)} for _, _, data in parts]
-        fields: dict[str, Field] = {_TITLE: Cells.of(block.partition("\n")[0] for block, _, _ in parts)}
+        fields: dict[str, Field] = {"title": Cells.of(block.partition("\n")[0] for block, _, _ in parts)}
         for name in dict.fromkeys(name for item in items for name in item):
             fields[name] = Cells.of(item.get(name) for item in items)
         fields[MOL_BLOCK] = distinct_texts([f"{block}{end}\n" for block, end, _ in parts])
-        table = Table(str(path), fields, np.array([line for line, _ in chunk]), first_row)
-        if titles_are_ids is None:
-            titles_are_ids = not table.find("id") and could_be_ids(table, _TITLE)
-        yield renamed(table, _TITLE, "id") if titles_are_ids else table
+        yield Table(str(path), fields, np.array([line for line, _ in chunk]), first_row)
         first_row += len(chunk)
     if not first_row:
         raise DataError(f"{path} is empty")

@@ -43,6 +43,10 @@ class Table:
             raise no_such_column(self.place, wanted, self.fields, purpose)
         return name
 
+    def require_rows(self) -> None:
+        if not len(self):
+            raise DataError(f"{self.place} is empty: it has no rows below its header")
+
     def require_sound_rows(self) -> None:
         for row, fault in self.faults.items():
             raise DataError(f"{self.at(row)}: {fault}")
