@@ -262,7 +262,7 @@ def _condition(draw: st.DrawFn, column: Column, row: int | None, *, interval: bo
     if column.left_out or (interval and (column.kind == "text" or seen is None or _one_in(draw, 2))):
         return Interval()
     if seen is None:
-        return _pick(draw, (Interval(), OneOf((0,)), OneOf(("never",))))
+        return OneOf((_pick(draw, (0, "never")),)) if draw(st.booleans()) else Interval()
     if isinstance(seen, str) or (not interval and draw(st.booleans())):
         aliases: dict[Value, Value] = {"1": 1, "true": True} if isinstance(seen, str) else {}
         aliases |= dict(enumerate(column.categories)) if column.kind == "code" else {}
@@ -314,7 +314,7 @@ def values() -> st.SearchStrategy[Value]:
 
 
 @st.composite
-def cases(draw: st.DrawFn, *, target: ItemKind | None = None, **options: Any) -> tuple[Program, Dataset]:
+def cases(draw: st.DrawFn, /, *, target: ItemKind | None = None, **options: Any) -> tuple[Program, Dataset]:
     """A program and the data that it fits. `options` go to `datasets`."""
     data = draw(datasets(**options))
     return draw(programs(data, target=target)), data
@@ -343,7 +343,7 @@ def models(draw: st.DrawFn, data: Dataset | None = None, *, max_programs: int = 
     ]
     if rules:
         ends = {"graph": (), "node": ("x",), "edge": ("x", "y")}[task]
-        shape = (*map(Node, ends), *([Edge("x", "y")] if task == "edge" else []))
+        shape: tuple[Node | Edge, ...] = (*map(Node, ends), *([Edge("x", "y")] if task == "edge" else []))
         found.append(Program(shape, syntax.Target(ends), "otherwise", (syntax.Weight(classes[0], 0.0),)))
     model = syntax.ModelTree("rules" if rules else "scorecard", task, classes, tuple(found))
     if not rules:

@@ -108,7 +108,7 @@ def _smarts(document: Document) -> Callable[[Program], str]:
 
 
 def _cypher(
-    document: Document, source: str | None, read: dict[str, Any], one_graph: bool, naming: dict[str, str]
+    document: Document, source: str | None, read: dict[str, Any], one_graph: bool, naming: dict[str, Any]
 ) -> Callable[[Program], str]:
     from gdl.render.cypher import Database, to_cypher
 

@@ -105,7 +105,7 @@ class _Commands(click.Group):
 
 def _discard_output() -> None:
     """Python flushes standard output once more as it exits, and would complain again."""
-    if sys.stdout is sys.__stdout__:
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(//[^\r\n]*)')
+STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(//[^\r\n]*)')
 
 
 def find_comments(text: str) -> Iterator[re.Match[str]]:
-    return (found for found in _STRING_OR_COMMENT.finditer(text) if found[1])
+    return (found for found in STRING_OR_COMMENT.finditer(text) if found[1])
 
 
 def code_end(text: str) -> int:
     """Where the last character ends that is neither a comment nor space."""
     return len(
-        _STRING_OR_COMMENT.sub(lambda found: " " * len(found[1]) if found[1] else found[0], text).rstrip()
+        STRING_OR_COMMENT.sub(lambda found: " " * len(found[1]) if found[1] else found[0], text).rstrip()
     )
 
 

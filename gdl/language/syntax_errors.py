@@ -5,7 +5,7 @@ import re
 from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from gdl.errors import Diagnostic, Source, Span
-from gdl.language.comments import code_end
+from gdl.language.comments import STRING_OR_COMMENT, code_end
 from gdl.language.suggestions import nearest
 
 _FORMS = {
@@ -47,7 +47,9 @@ _HINTS_BY_CHARACTER = {
     **dict.fromkeys("'\u2018\u2019\u201c\u201d", 'text goes in straight double quotes, as in "first seen"'),
 }
 _WORD = re.compile(r'"[^"\n]*"|[\w.$+-]+|.', re.DOTALL)
-_STATEMENT_START = re.compile(rf"(?:^|(?<=[>);]))[ \t]*+({'|'.join(_FORMS)})\b", re.MULTILINE)
+_STATEMENT_START = re.compile(
+    rf"{STRING_OR_COMMENT.pattern}|(?:^|(?<=[>);]))[ \t]*+(?P<keyword>{'|'.join(_FORMS)})\b", re.MULTILINE
+)
 
 
 def fault_span(error: UnexpectedInput, source: Source) -> Span:
@@ -62,10 +64,9 @@ def fault_span(error: UnexpectedInput, source: Source) -> Span:
 
 def next_statement(text: str, position: int) -> int:
     """Where the next statement most likely starts."""
-    found = _STATEMENT_START.search(text, max(text.rfind("\n", 0, position) + 1, position - 200))
-    while found and found.start(1) < position:
-        found = _STATEMENT_START.search(text, found.end())
-    return found.start(1) if found else len(text)
+    # From the start of the line, since only from there can strings and comments be told from code.
+    candidates = _STATEMENT_START.finditer(text, text.rfind("\n", 0, position) + 1)
+    return next((start for found in candidates if (start := found.start("keyword")) >= position), len(text))
 
 
 def describe(error: UnexpectedInput, fault: Span, keyword: str | None, *, inside: bool) -> Diagnostic:
@@ -89,7 +90,7 @@ def _form(keyword: str) -> str:
 
 def _expected(error: UnexpectedInput) -> str:
     assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
-    accepted = error.interactive_parser.accepts()
+    accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     names = [words for terminal, words in _TERMINALS.items() if terminal in accepted]
     names = names or sorted(f"'{name.strip('_').lower()}'" for name in accepted if name.isupper())
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

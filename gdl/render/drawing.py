@@ -52,7 +52,7 @@ def draw_graph(vertices: Sequence[Vertex], links: Sequence[Link], *, directed: b
     ]
     for link, bend in zip(links, bends, strict=True):
         if link.notes or bend:
-            middle = _curve(link, bend, centres @ (1, 1j), sizes)[1]
+            middle = _curve(link, bend, (centres @ (1, 1j)).tolist(), sizes)[1]
             boxes.append((np.array([middle.real, middle.imag]), np.array(_notes_size(link.notes))))
     low = np.min([centre - size / 2 for centre, size in boxes], axis=0) - _MARGIN
     width, height = np.max([centre + size / 2 for centre, size in boxes], axis=0) + _MARGIN - low
@@ -115,7 +115,7 @@ def _curve(
 
 def _border(centre: complex, size: np.ndarray, toward: complex) -> complex:
     direction = cmath.rect(1, cmath.phase(toward - centre))
-    width, height = size.tolist()
+    width, height = map(float, size)
     if width == height:
         return centre + direction * width / 2
     reach: float = min(width / (abs(direction.real) + 1e-9), height / (abs(direction.imag) + 1e-9)) / 2

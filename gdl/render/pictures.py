@@ -50,14 +50,13 @@ def picture_of(data: Dataset, item: int, parts: Sequence[Part] = (), codes: Ints
 
         nodes, drawing = members.tolist(), molecule_drawing(data.molecules.smiles(item, data.standardised))
     else:
-        core, part_edges = _parts_that_fit(item_nodes(data, item).tolist(), parts)
+        core, needed = _parts_that_fit(item_nodes(data, item).tolist(), parts)
         if 0 < len(members) <= _WHOLE_GRAPH_NODES:
-            nodes, context_edges = members.tolist(), []
+            nodes = members.tolist()
         else:
             nodes, context_edges = _with_context(graphs, core or members[:1].tolist())
-        edges = _edges_among(
-            graphs, nodes, [*([item] if data.task == "edge" else []), *part_edges, *context_edges]
-        )
+            needed += context_edges
+        edges = _edges_among(graphs, nodes, [*([item] if data.task == "edge" else []), *needed])
         drawing = _draw(data, item, nodes, edges, set(core), data.label_codes if codes is None else codes)
     places = {node: place for place, node in enumerate(nodes)}
 

@@ -35,7 +35,8 @@ def prediction_list(findings: Findings, most: int | None, jobs: int | None) -> d
     rests on an unknown match. Without `most`, rows stop where they would make the page slow to open."""
     model = findings.model
     leads = favour(model.weights) if model.kind == "scorecard" else model.weights
-    rows, items, size = [], [], 0
+    rows: list[list[Any]] = []
+    items, size = [], 0
     for part, item in _by_interest(findings):
         if len(rows) == most or (most is None and size > _LIST_BYTES):
             break

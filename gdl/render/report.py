@@ -55,6 +55,7 @@ def report(model: Model, source: Any, *, max_items: int | None = None, jobs: int
         chart=size_chart(*findings.by_size()).svg("Scores against model size") if scored else None,
         cards=[card_of(program, domain, model.classes) for program in model.programs],
         examples=list(_examples(findings, jobs)),
+        programs_with_examples=_PROGRAMS_WITH_EXAMPLES,
         listed=len(predictions["rows"]),
         pictured=len(predictions["pictures"]),
         unknown=unknown,

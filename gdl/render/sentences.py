@@ -61,7 +61,7 @@ class _Narrator:
             return None
         import networkx
 
-        ring = max(
+        ring: list[str] = max(
             networkx.cycle_basis(networkx.Graph([edge.variables for edge in plain])), key=len, default=[]
         )
         if len(ring) < 3:
@@ -140,7 +140,7 @@ def _head(said: Phrase, noun: str, *, plural: bool = False) -> list[str]:
     nouns = listing(said.nouns, "or")
     if plural:
         return [*said.adjectives, f"{nouns} {noun}s".lstrip()]
-    return [*said.adjectives, nouns or noun]
+    return [*said.adjectives, nouns if 0 < len(said.nouns) <= 3 else f"{nouns} {noun}".lstrip()]
 
 
 def _qualified(said: Phrase) -> list[str]:
@@ -156,4 +156,4 @@ def _as_predicate(qualifier: str) -> str:
 
 
 def _with_article(words: str) -> str:
-    return f"{'an' if re.match('[aeio]|s(p[0-9d]*)? ', words) else 'a'} {words}"
+    return f"{'an' if re.match('[aeio]|[AEFHILMNORSX][a-z]?,|s(p[0-9d]*)? ', words) else 'a'} {words}"

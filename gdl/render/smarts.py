@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import count
 
@@ -146,14 +146,14 @@ def _charges(constraint: Constraint) -> Clauses:
     return [[f"{charge:+}" for charge in held]]
 
 
-def _line_notation(atoms: dict[str, str], bonds: dict[frozenset[str], str], roots: Iterable[str]) -> str:
+def _line_notation(atoms: dict[str, str], bonds: dict[frozenset[str], str], roots: Sequence[str]) -> str:
     """A spanning forest in brackets, with a numbered ring closure for each other bond."""
     neighbours: dict[str, list[str]] = {name: [] for name in atoms}
     for one, other in map(sorted, bonds):
         neighbours[one].append(other)
         neighbours[other].append(one)
     parents: dict[str, str | None] = {}
-    stack: list[tuple[str, str | None]] = [(root, None) for root in roots][::-1]
+    stack: list[tuple[str, str | None]] = [(root, None) for root in reversed(roots)]
     while stack:
         name, parent = stack.pop()
         if name not in parents:

@@ -86,7 +86,8 @@ def phrase(description: Node | Edge, domain: Domain) -> Phrase:
         values = condition.values if isinstance(condition, OneOf) else ()
         either = listing(list(map(spelling, values)), "or")
         if domain.molecules and key == "element" and values:
-            said.nouns.extend(map(_element_name, map(spelling, values)))
+            symbols = list(map(spelling, values))
+            said.nouns.extend(map(_element_name, symbols) if len(symbols) <= 3 else symbols)
             said.notes.insert(0, listing(said.nouns, "or") if len(values) < 3 else either)
         elif domain.molecules and key in ("bond", "hybridization") and values:
             said.adjectives.append(either)

@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the parser, with `pip install atheris`:
 
-python tests/fuzz/fuzz_parser.py -max_total_time=60 CORPUS_FOLDER examples
+python tests/fuzz/fuzz_parser.py -max_total_time=60 FOLDER_OF_GDL_FILES
 """
 
 import sys

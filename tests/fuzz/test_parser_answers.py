@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,6 +10,11 @@ KEYWORDS = "node edge target graph program model scorecard rules version task cl
 OTHERS = 'input learned x y 0 1 -1.5 inf $label $x "a" " \\ // < > [ ] ( ) { } , : * é'
 WORDS = [*KEYWORDS.split(), *OTHERS.split(), "\n"]
 MODEL = (Path(__file__).parents[2] / "examples/scorecard.gdl").read_text()
+
+
+@pytest.mark.parametrize("text", ["node ? // (x) node x node "])
+def test_what_the_fuzzer_found(text):
+    answer(text)
 
 
 @settings(max_examples=200)

@@ -44,6 +44,7 @@ def assert_diagnostics(marked, expected, schema=None):
         ("node x <a: [1,»", ["found the end of the text"]),
         ("node x\n»nod y\nedge (x, y) target node y", ["did you mean 'node'"]),
         ("node x <a»=1> target node x", ["<column: value>"]),
+        ('node »? "(x) node ?" // (x) edge ?\ntarget graph', ["expected a name"]),
         ("»# note\ntarget graph", ["comments start with //"]),
         ("node x <a: »'b'> target graph", ["double quotes"]),
         ("node x <[0, 1], »a: 1> target graph", ["expected '['"]),

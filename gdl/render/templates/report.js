@@ -59,7 +59,7 @@ function reasonsOf(item) {
     list.append(make("tr", { onmouseenter: () => choose(place), onclick: () => choose(place) },
       make("td", { className: "number" }, signed(amount)),
       make("td", {}, make("div", { className: "bar", style: `width: ${48 * Math.abs(amount) / strongest}px; background: ${colour}` })),
-      make("td", {}, make("a", { href: `#program-${number}`, onclick: showAllPrograms }, programs[number].name), " ", programs[number].sentence)));
+      make("td", {}, make("a", { href: `#program-${number}`, onclick: showAllPrograms }, programs[number].name), programs[number].sentence)));
   });
   if (base && item.prediction >= 0) {
     list.append(make("tr", {}, make("td", { className: "number" }, signed(base[item.prediction])), make("td", {}), make("td", {}, "The base.")));
