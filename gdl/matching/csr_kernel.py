@@ -9,72 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdl.graphs.arrays import Array, Ints
-from gdl.matching.intrinsics import as_pointers, take_ticket
-from gdl.matching.lowering import record
+from gdl.matching.csr_workspace import AHEAD, MAX_HUBS, Request, Sets, Workspace
+from gdl.matching.intrinsics import as_pointers, prefetch, take_ticket
 from gdl.matching.outcomes import NO, PENDING, UNKNOWN, YES
-from gdl.matching.planning import Plans
+from gdl.matching.planning import LONG_ROW, LONG_ROW_BITS, Plans
 from gdl.matching.topology import MEMBERS, Rows, Visibility
 from gdl.runtime.jit import lean_kernel, lean_step
 from gdl.runtime.threads import StopFlag
 
-LONG_ROW_BITS = 5
-"""Rows of 2**5 slots or more are worth filtering, and no two of them start in the same 2**5 slots."""
+_CACHED_SLOTS = 200_000
+_RAW, _NODES, _SLOTS = 0, 1, 2
+"""The forms of a row: the CSR's own, or filtered. It keeps slots where each item sees other edges' labels."""
 _MANY = -1
 _NO_GROUP = 1 << 40
 _DEALT = -1
-
-CHUNK = record("plan", "start", "end", "shift")
-"""The items `start` to `end`, whose outcomes stand `shift` places further on."""
-FRAME = record(
-    "node",  # the latest that the step accepted
-    "link", "position", "end", "filtered",  # the row that it is reading
-    "culprits",
-    "serial",  # differs for each binding
-    "listed", "held",  # a leaf's candidates, and how many of them it was dealt
-    "seen", "next", "wanted", "wanted_by",  # a leaf in the search for an augmenting path
-)  # fmt: skip
-GUIDE = record("serial", "ready", "since", "wait", "first_marked", "end_marked")
-STATE = record("steps", "serial", "graph", "horizon", "group", "plan", "pool_used")
-
-
-class Request(NamedTuple):
-    chunks: Array
-    items: Ints
-    outcomes: Array
-    witnesses: Ints
-    witness_width: int
-    """0 where no witnesses are wanted."""
-    item_limit: int
-    chunk_limit: int
-    """A chunk that takes more steps leaves the rest of its items pending."""
-    final: bool
-    """Whether an item that reaches its limit is unknown, and not left pending."""
-    stop_at_unknown: bool
-
-
-class Sets(NamedTuple):
-    candidates: Ints
-    node_words: int
-    edge_bits: Ints
-    edge_words: int
-
-
-class Workspace(NamedTuple):
-    state: Array
-    frames: Array
-    guides: Array
-    queue: Ints
-    """The items of a chunk that need a search."""
-    owners: Ints
-    """For each node, one more than the step that holds it, or 0."""
-    lists: Ints
-    marks: Ints
-    """For each guide and node: one more than the only node that reached it, or _MANY, or 0."""
-    marked: Ints
-    pool: Ints
-    """Filtered rows: each is its length, then its slots."""
-    pool_index: Ints
-    pool_index_width: int
 
 
 class _Search(NamedTuple):
@@ -102,9 +50,15 @@ def search_chunks(
 ) -> None:
     state = work.state[0]
     search = _Search(
-        plans.steps, plans.links, as_pointers(rows), as_pointers(sets), as_pointers(labels), as_pointers(work),
-        work.frames, state,
-    )  # fmt: skip
+        plans.steps,
+        plans.links,
+        as_pointers(rows),
+        as_pointers(sets),
+        as_pointers(labels),
+        as_pointers(work),
+        work.frames,
+        state,
+    )
     asked = as_pointers(request)
     while patience > 0 and not stop[0]:
         number = take_ticket(tickets)
@@ -113,7 +67,7 @@ def search_chunks(
         chunk = request.chunks[number]
         plan = plans.plans[chunk.plan]
         if state.plan != chunk.plan + 1:
-            state.plan, state.pool_used = chunk.plan + 1, 0
+            state.plan, state.pool_used = chunk.plan + 1, work.long_rows_start
         before, queued, queue = state.steps, 0, search.work.queue
         by_node, anchor_bits = plan.anchors > 0 and not plan.on_edges, plan.first_step * sets.node_words
         for position in range(chunk.start, chunk.end):  # free of branches that depend on the item
@@ -124,6 +78,8 @@ def search_chunks(
             asked.outcomes[position + chunk.shift] = possible * PENDING
             queued += possible
         for turn in range(queued):
+            if by_node and turn % AHEAD == 0 and rows.edge_slots > _CACHED_SLOTS:
+                _fetch_ahead(search, plan, asked.items, turn, queued)
             place = queue[turn] + chunk.shift
             outcome = _match_item(search, plan, asked, np.int64(asked.items[queue[turn]]), place, stop)
             if outcome != UNKNOWN or (request.final and not stop[0]):
@@ -135,9 +91,71 @@ def search_chunks(
         patience -= state.steps - before + chunk.end - chunk.start
 
 
+@lean_kernel
+def sign_rows(rows: Rows, signatures: Ints) -> None:
+    """Give each row a Bloom filter of 16 bits a slot, which rules most strangers out with one load."""
+    for row in range(rows.members_shift):
+        start, end = rows.offsets[row], rows.offsets[row + 1]
+        for slot in range(start, end):
+            place, bits = _signature(start, end - start, np.int64(rows.neighbours[slot]))
+            signatures[place] |= bits
+
+
+@lean_step
+def _signature(start: int, size: int, node: int) -> tuple[int, int]:
+    mixed = node * 0x2545F4914F6CDD1D
+    bits = 1 << (mixed >> 28 & 15) | 1 << (mixed >> 24 & 15) | 1 << (mixed >> 20 & 15)
+    return start + ((mixed >> 32 & 0xFFFFFFFF) * size >> 32), bits
+
+
+@lean_step
+def _may_hold(search: _Search, start: int, size: int, node: int) -> Any:
+    place, bits = _signature(start, size, node)
+    return search.sets.signatures[place] & bits == bits
+
+
 @lean_step
 def _has(bits: Ints, start: int, member: int) -> Any:
     return bits[start + (member >> 6)] >> (member & 63) & 1
+
+
+@lean_step
+def _fetch_ahead(search: _Search, plan: Any, items: Ints, turn: int, queued: int) -> None:
+    """Load what the next few nodes' searches will read. In a large graph, waiting for memory is most of the
+    time, and many loads wait no longer than one."""
+    rows, work, first_link = search.rows, search.work, search.steps[plan.first_step].first_link
+    cyclic = plan.end_link - first_link >= plan.end_step - plan.first_step
+    now, later = turn + AHEAD if turn + AHEAD < queued else queued, turn + 2 * AHEAD
+    for number in range(first_link, plan.end_link):
+        link = search.links[number]
+        if link.source != plan.first_step or link.step == plan.first_step:
+            continue
+        shift, found = link.side * rows.incoming_shift, 0
+        for coming in range(now, later if later < queued else queued):
+            row = items[work.queue[coming]] + shift
+            prefetch(rows.neighbours, rows.offsets[row])
+            prefetch(rows.neighbours, rows.offsets[row + 1])
+        if number < search.steps[plan.end_step - 1].end_link and search.steps[link.step].leaf:
+            continue
+        for coming in range(turn, now):
+            row, before = items[work.queue[coming]] + shift, found
+            start, size = rows.offsets[row], rows.offsets[row + 1] - rows.offsets[row]
+            for slot in range(start, start + (size if size < LONG_ROW else LONG_ROW)):
+                work.ahead[found] = rows.neighbours[slot]
+                found += _has(
+                    search.sets.candidates, link.step * search.sets.node_words, np.int64(work.ahead[found])
+                )
+            if not cyclic and found > before:  # the first neighbour usually serves
+                found = before + 1
+        for position in range(found):
+            prefetch(work.owners, work.ahead[position])
+            start = rows.offsets[work.ahead[position]]
+            if cyclic and not plan.guides:
+                prefetch(search.sets.signatures, start)
+                prefetch(search.sets.signatures, start + LONG_ROW)
+            else:
+                prefetch(rows.neighbours, start)
+                prefetch(rows.neighbours, start + LONG_ROW // 2)
 
 
 @lean_step
@@ -285,9 +303,10 @@ def _anchor_fits(search: _Search, at: int, item: int) -> bool:
 
 @lean_step
 def _open_row(search: _Search, step: Any, frame: Any) -> None:
-    """Read candidates from the shortest of the rows that they must all be in."""
+    """Read candidates from the cheapest of the rows that they must all be in, and probe another."""
     rows, state = search.rows, search.state
-    chosen, start, end = -1, 0, 0
+    chosen, start, end, least = -1, 0, 0, 0
+    frame.probe_size = -1
     for number in range(step.first_link, step.end_link):
         link = search.links[number]
         if link.side == MEMBERS:
@@ -298,74 +317,98 @@ def _open_row(search: _Search, step: Any, frame: Any) -> None:
             continue
         else:
             row = search.frames[link.source].node + link.side * rows.incoming_shift
-        if chosen < 0 or rows.offsets[row + 1] - rows.offsets[row] < end - start:
-            chosen, start, end = number, rows.offsets[row], rows.offsets[row + 1]
+        its_start, its_end = rows.offsets[row], rows.offsets[row + 1]
+        cost = (its_end - its_start) * (4 if number == step.parent else 1)  # an older row is filtered already
+        if chosen < 0 or cost < least:
+            if chosen >= 0:
+                frame.probe_start, frame.probe_size = start, end - start
+            chosen, start, end, least = number, its_start, its_end, cost
+        else:
+            frame.probe_start, frame.probe_size = its_start, its_end - its_start
     frame.link, frame.node, frame.culprits, frame.listed = chosen, -1, step.source_bits, 0
-    frame.position, frame.end, frame.filtered = _span(search, search.links[chosen], start, end)
-    if step.guide >= 0:
-        _consider_guide(search, step)
+    if step.guide >= 0 and _follow_guide(search, step, frame, end - start):
+        frame.link, frame.probe_start, frame.probe_size = -1, start, end - start
+        return
+    frame.position, frame.end, frame.form = _span(search, chosen, start, end)
 
 
 @lean_step
-def _span(search: _Search, link: Any, start: int, end: int) -> tuple[int, int, bool]:
-    """Where to read a row: in the CSR itself, or in the pool, which keeps only slots that can serve."""
-    if link.filter < 0 or end - start < 1 << LONG_ROW_BITS:
-        return start, end, False
-    work, state = search.work, search.state
-    place = link.filter * work.pool_index_width + (start >> LONG_ROW_BITS)
-    if work.pool_index[place] >> 40 != state.plan:
-        work.pool_index[place] = state.plan << 40 | state.pool_used
-        _filter_row(search, link, start, end)
-    header = work.pool_index[place] & ((1 << 40) - 1)
-    return header + 1, header + 1 + work.pool[header], True
+def _span(search: _Search, number: int, start: int, end: int) -> tuple[int, int, int]:
+    """Where to read a link's row: in the CSR itself, or in the pool, which keeps only what can serve."""
+    work, state, link = search.work, search.state, search.links[number]
+    if end - start < LONG_ROW:
+        header = link.buffer
+        stale = work.buffered[number] != start << LONG_ROW_BITS | end - start
+        work.buffered[number] = start << LONG_ROW_BITS | end - start
+    elif link.filter >= 0:
+        place = link.filter * work.pool_index_width + (start >> LONG_ROW_BITS)
+        stale = work.pool_index[place] >> 40 != state.plan
+        if stale:
+            work.pool_index[place] = state.plan << 40 | state.pool_used
+        header = work.pool_index[place] & ((1 << 40) - 1)
+    else:
+        return start, end, _RAW
+    if stale:
+        _filter_row(search, link, start, end, header)
+        if header == state.pool_used:
+            state.pool_used += 1 + work.pool[header]
+    return header + 1, header + 1 + work.pool[header], _SLOTS if link.reads_label else _NODES
 
 
 @lean_step
-def _filter_row(search: _Search, link: Any, start: int, end: int) -> None:
-    sets, pool, header = search.sets, search.work.pool, search.state.pool_used
-    node_bits, edge_bits = link.step * sets.node_words, link.vector * sets.edge_words
-    filled = header + 1
-    for slot in range(start, end):
-        pool[filled] = slot
-        fits = _has(sets.candidates, node_bits, np.int64(search.rows.neighbours[slot]))
-        if edge_bits:
-            fits &= _has(sets.edge_bits, edge_bits, np.int64(search.rows.edges[slot]))
-        filled += fits
+def _filter_row(search: _Search, link: Any, start: int, end: int, header: int) -> None:
+    sets, rows, pool = search.sets, search.rows, search.work.pool
+    node_bits, edge_bits, filled = link.step * sets.node_words, link.vector * sets.edge_words, header + 1
+    if edge_bits:
+        for slot in range(start, end):
+            node = np.int64(rows.neighbours[slot])
+            pool[filled] = slot if link.reads_label else node
+            filled += _has(sets.candidates, node_bits, node) & _has(
+                sets.edge_bits, edge_bits, np.int64(rows.edges[slot])
+            )
+    else:
+        for slot in range(start, end):
+            node = np.int64(rows.neighbours[slot])
+            pool[filled] = node
+            filled += _has(sets.candidates, node_bits, node)
     pool[header] = filled - header - 1
-    search.state.pool_used = filled
 
 
 @lean_step
 def _advance(search: _Search, at: int) -> bool:
     """Move a core step to its next node, or list a leaf's candidates. False if there are too few."""
     step, frame, rows, work = search.steps[at], search.frames[at], search.rows, search.work
-    link, node_bits = search.links[frame.link], at * search.sets.node_words
-    position, end, filtered = frame.position, frame.end, frame.filtered
-    guided = step.guide >= 0 and work.guides[step.guide].ready
-    marks = step.guide * rows.node_count
-    if guided:
-        frame.culprits |= search.steps[search.links[step.first_hop].source].bit
-    found = False
+    position, end, form, probe_start, probe_size = (
+        frame.position,
+        frame.end,
+        frame.form,
+        frame.probe_start,
+        frame.probe_size,
+    )
+    guided, found = step.guide >= 0 and work.guides[step.guide].ready, False
     while position < end:
-        slot = np.int64(work.pool[position]) if filtered else position
+        slot = position if form == _RAW else np.int64(work.pool[position])
+        node = slot if form == _NODES else np.int64(rows.neighbours[slot])
         position += 1
-        node = np.int64(rows.neighbours[slot])
-        if guided:
-            via = work.marks[marks + node]
-            if via == 0:
-                continue
-            if via != _MANY and work.owners[via - 1]:
-                frame.culprits |= search.steps[work.owners[via - 1] - 1].bit
-                continue
-        elif not _has(search.sets.candidates, node_bits, node):
+        if probe_size >= 0 and not _may_hold(search, probe_start, probe_size, node):
+            continue
+        if guided and not _guide_allows(search, step, frame, node):
+            continue
+        if form != _NODES and not (
+            _has(search.sets.candidates, at * search.sets.node_words, node)
+            and (
+                search.links[frame.link].vector == 0
+                or _edge_fits(search, search.links[frame.link], np.int64(rows.edges[slot]))
+            )
+        ):
             continue
         if node == frame.node or (step.reads_label and not _sees(search, node)):
             continue
-        if link.vector and not _edge_fits(search, link, np.int64(rows.edges[slot])):
+        if step.end_link - step.first_link > (frame.link >= 0) and not _other_links_hold(
+            search, step, frame, node
+        ):
             continue
         if not step.leaf and not _has_degrees(search, step, node):
-            continue
-        if step.end_link - step.first_link > 1 and not _other_links_hold(search, step, frame, node):
             continue
         if work.owners[node]:
             frame.culprits |= search.steps[work.owners[node] - 1].bit
@@ -394,56 +437,100 @@ def _other_links_hold(search: _Search, step: Any, frame: Any, node: int) -> bool
 
 
 @lean_step
-def _consider_guide(search: _Search, step: Any) -> None:
-    """Mark what the far side of a cycle reaches, once searching without marks has cost a share of that."""
+def _follow_guide(search: _Search, step: Any, frame: Any, row_size: int) -> bool:
+    """Mark what the far side of a cycle reaches, once searching without marks has cost a share of that.
+
+    Return whether the marked nodes are so few that the frame now reads them in place of its row.
+    """
     guide, now = search.work.guides[step.guide], search.state.steps
-    origin = search.frames[search.links[step.first_hop].source]
-    if guide.serial != origin.serial:
-        guide.serial, guide.ready, guide.since, guide.wait = origin.serial, False, now, 0
-    if not guide.ready and now - guide.since >= guide.wait:
-        cost = _spread(search, step, origin.node, 256 + 8 * (now - guide.since))
-        guide.ready, guide.wait = cost == 0, cost >> 3
+    source = search.links[step.first_hop].source
+    if guide.serial != search.frames[source].serial:
+        guide.serial, guide.since, guide.wait = search.frames[source].serial, now, 0
+    if now - guide.since >= guide.wait:
+        left_out = _spread(search, step, search.frames[source].node, 512 + 8 * (now - guide.since))
+        guide.wait = search.state.steps - guide.since + (left_out >> 2) if left_out else 1 << 62
+    if not guide.ready:
+        return False
+    frame.culprits |= search.steps[source].bit
+    for place in range(step.guide * MAX_HUBS, step.guide * MAX_HUBS + guide.hubs):
+        owner = search.work.owners[search.work.hubs[place].node]
+        if not owner:
+            return False
+        frame.culprits |= search.steps[owner - 1].bit
+    frame.position, frame.end, frame.form = guide.first_marked, guide.end_marked, _NODES
+    return 3 * (guide.end_marked - guide.first_marked) < row_size  # type: ignore[no-any-return]
+
+
+@lean_step
+def _guide_allows(search: _Search, step: Any, frame: Any, node: int) -> bool:
+    """Whether the far side of the cycle may reach the node from one that no step holds."""
+    work = search.work
+    via = work.marks[step.guide * search.rows.node_count + node]
+    if via:
+        if via == _MANY or not work.owners[via - 1]:
+            return True
+        frame.culprits |= search.steps[work.owners[via - 1] - 1].bit
+    for place in range(step.guide * MAX_HUBS, step.guide * MAX_HUBS + work.guides[step.guide].hubs):
+        hub = work.hubs[place]
+        if _may_hold(search, hub.start, hub.size, node):
+            if not work.owners[hub.node]:
+                return True
+            frame.culprits |= search.steps[work.owners[hub.node] - 1].bit
+    return False
 
 
 @lean_step
 def _spread(search: _Search, step: Any, origin: int, budget: int) -> int:
-    """Mark the nodes at the end of the guide's hops and return 0, or else return a cost above the budget."""
+    """Mark the nodes at the end of the guide's hops, and return the size of the rows that were left out.
+
+    A few long rows of the last hop are left out as hubs, to be probed. With more, the guide is not ready.
+    """
     rows, work, guide = search.rows, search.work, search.work.guides[step.guide]
     marks, half = step.guide * rows.node_count, rows.node_count + 1
     for position in range(guide.first_marked, guide.end_marked):
-        work.marks[marks + work.marked[position]] = 0
-    home = 2 * half * step.guide
-    work.marked[home] = origin
-    guide.first_marked, guide.end_marked = home, home + 1
+        work.marks[marks + work.pool[position]] = 0
+    home = work.marked_start + 2 * half * step.guide
+    work.pool[home] = origin
+    guide.first_marked, guide.end_marked, guide.ready, guide.hubs = home, home + 1, False, 0
+    left_out = 0
     for hop in range(step.first_hop, step.end_hop):
         link, first, last = search.links[hop], guide.first_marked, guide.end_marked
-        shift, node_bits, cost = link.side * rows.incoming_shift, link.step * search.sets.node_words, 0
+        shift, cost, kept = link.side * rows.incoming_shift, 0, first
         for position in range(first, last):
-            source = work.marked[position]
+            source = work.pool[position]
+            start = rows.offsets[source + shift]
+            size = rows.offsets[source + shift + 1] - start
             work.marks[marks + source] = 0
-            cost += rows.offsets[source + shift + 1] - rows.offsets[source + shift]
+            if hop == step.end_hop - 1 and 4 * size > budget and guide.hubs < MAX_HUBS:
+                hub = work.hubs[step.guide * MAX_HUBS + guide.hubs]
+                hub.node, hub.start, hub.size = source, start, size
+                guide.hubs, left_out = guide.hubs + 1, left_out + size
+            else:
+                prefetch(rows.neighbours, start)
+                work.pool[kept], kept, cost = source, kept + 1, cost + size
         search.state.steps += last - first
-        if cost > budget:
+        if cost > 2 * budget:
             return cost
-        search.state.steps += cost >> 1
+        search.state.steps += cost >> 2
         guide.first_marked = filled = home + half if first == home else home
-        for position in range(first, last):
-            source = work.marked[position]
-            start, end, filtered = _span(
-                search, link, rows.offsets[source + shift], rows.offsets[source + shift + 1]
+        for position in range(first, kept):
+            source = work.pool[position]
+            start, end, form = _span(
+                search, hop, rows.offsets[source + shift], rows.offsets[source + shift + 1]
             )
             for place in range(start, end):
-                slot = np.int64(work.pool[place]) if filtered else place
-                node = np.int64(rows.neighbours[slot])
-                if not _has(search.sets.candidates, node_bits, node) or node == origin:
-                    continue
-                if link.vector == 0 or _edge_fits(search, link, np.int64(rows.edges[slot])):
+                slot = place if form == _RAW else np.int64(work.pool[place])
+                node = slot if form == _NODES else np.int64(rows.neighbours[slot])
+                if node != origin and (
+                    form != _RAW or _has(search.sets.candidates, link.step * search.sets.node_words, node)
+                ):
                     before = work.marks[marks + node]
                     work.marks[marks + node] = _MANY if before else source + 1
-                    work.marked[filled] = node
+                    work.pool[filled] = node
                     filled += before == 0
         guide.end_marked = filled
-    return 0
+    guide.ready = True
+    return left_out
 
 
 @lean_step

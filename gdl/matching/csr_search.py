@@ -1,27 +1,21 @@
 """Running the general search: a quick pass over all items, then a thorough one over those that resist."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gdl.graphs.arrays import Array, Ints, offsets_of
 from gdl.graphs.known_labels import NEVER
+from gdl.graphs.structure import Graphs
 from gdl.matching.bitsets import members_in, pack
-from gdl.matching.csr_kernel import (
-    CHUNK,
-    FRAME,
-    GUIDE,
-    LONG_ROW_BITS,
-    STATE,
-    Request,
-    Sets,
-    Workspace,
-    search_chunks,
-)
+from gdl.matching.csr_kernel import search_chunks, sign_rows
+from gdl.matching.csr_workspace import CHUNK, Request, Sets, new_workspace
 from gdl.matching.narrowing import narrow
 from gdl.matching.outcomes import NO, PENDING, UNKNOWN
-from gdl.matching.planning import MAX_GUIDES, Plans, plan
+from gdl.matching.planning import Plans, plan
 from gdl.matching.problem import Problem
 from gdl.matching.topology import Visibility, int32, rows_of
 from gdl.matching.workers import Crew, Worker
@@ -34,6 +28,7 @@ BATCH_BYTES = 2**25
 """The candidates of the plans that are searched together."""
 _BRIEF_SLOTS = 4_000_000
 _NO_WITNESSES = np.empty((0, 0), np.int32)
+_signatures: WeakKeyDictionary[Graphs, Array] = WeakKeyDictionary()
 
 
 class Questions(NamedTuple):
@@ -143,9 +138,16 @@ class CsrSearch:
         self, plans: Plans, candidates: Ints, labels: Visibility, questions: Questions, *, thorough: bool
     ) -> None:
         problem, rows = self.problem, rows_of(self.problem.data.graphs)
-        sets = Sets(candidates, problem.nodes.words, problem.edges.bits, problem.edges.words)
+        sets = Sets(
+            candidates,
+            problem.nodes.words,
+            problem.edges.bits,
+            problem.edges.words,
+            _signatures_of(problem.data.graphs),
+        )
+        chunk_size = THOROUGH_CHUNK_ITEMS if thorough else QUICK_CHUNK_ITEMS
         request = Request(
-            _chunks(questions, THOROUGH_CHUNK_ITEMS if thorough else QUICK_CHUNK_ITEMS),
+            _chunks(questions, chunk_size),
             questions.items,
             questions.outcomes,
             questions.witnesses,
@@ -155,27 +157,21 @@ class CsrSearch:
             thorough,
             thorough and self.stop_at_unknown,
         )
-        guides, filtered, listed = plans.most.tolist()
-        slots = len(rows.neighbours)
-        index_width = (slots >> LONG_ROW_BITS) + 1
 
         def start() -> Worker:
-            work = Workspace(
-                state=np.zeros(1, STATE),
-                frames=np.zeros(len(plans.steps), FRAME),
-                guides=np.zeros(MAX_GUIDES, GUIDE),
-                queue=np.empty(QUICK_CHUNK_ITEMS, np.int64),
-                owners=np.zeros(rows.node_count, np.int32),
-                lists=np.empty(listed, np.int32),
-                marks=np.zeros(guides * rows.node_count, np.int32),
-                marked=np.empty(guides * 2 * (rows.node_count + 1), np.int32),
-                pool=np.empty(filtered * (slots + index_width), np.int32),
-                pool_index=np.zeros(filtered * index_width, np.int64),
-                pool_index_width=index_width,
+            return partial(
+                search_chunks, plans, rows, sets, labels, request, new_workspace(plans, rows, chunk_size)
             )
-            return lambda *pace: search_chunks(plans, rows, sets, labels, request, work, *pace)
 
         Crew(problem.jobs, brief_tasks=not thorough).run(start, len(request.chunks))
+
+
+def _signatures_of(graphs: Graphs) -> Array:
+    if (signatures := _signatures.get(graphs)) is None:
+        signatures = np.zeros(len(rows_of(graphs).neighbours) + 1, np.uint16)
+        sign_rows(rows_of(graphs), signatures)
+        _signatures[graphs] = signatures
+    return signatures
 
 
 def _chunks(questions: Questions, size: int) -> Array:

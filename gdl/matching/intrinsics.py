@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gdl.graphs.arrays import Array
@@ -31,6 +33,18 @@ def _take_ticket(_: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
 
     return types.int64(counter), emit
+
+
+def _prefetch(_: Any, pointer: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # for reading, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(instruction, [address, *flags])
+        return context.get_dummy_value()
+
+    return types.none(pointer, types.int64), emit
 
 
 def _as_pointers(_: Any, group: Any) -> Any:
@@ -61,6 +75,10 @@ bit_count: Callable[[int], int] = intrinsic(_bit_count)
 
 take_ticket: Callable[[Array], int] = intrinsic(_take_ticket)
 """The next number from a counter that threads share."""
+
+
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
+"""Start to load an entry behind a pointer from `as_pointers`, without waiting for it."""
 
 
 def _keeping_type(function: Any) -> Callable[[Group], Group]:

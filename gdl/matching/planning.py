@@ -16,16 +16,19 @@ from gdl.matching.problem import Problem
 from gdl.matching.topology import INCOMING, MEMBERS, OUTGOING
 from gdl.runtime.jit import lean_kernel, lean_step
 
+LONG_ROW_BITS = 5
+LONG_ROW = 1 << LONG_ROW_BITS
+"""A shorter row is filtered at each reading, and a long one once. No two long rows start in one span."""
 MAX_GUIDES = 2
 MAX_FILTERED = 8
 """Guides and filtered links take memory in proportion to the graph, so a plan has only so many."""
 
 PLAN = record(
-    "program", "first_step", "end_step",
+    "program", "first_step", "end_step", "end_link",
     "anchors",  # how many of the first steps the item binds
     "on_edges",  # whether items are edges
     "leaves", "guides", "filtered",  # how many of each it has
-    "listed",  # the room that its leaves' lists need
+    "listed", "buffered",  # the room that its leaves' lists and its short rows need
     "scattered",  # whether some part of two or more steps has no anchor
     "hopeless",  # whether some variable has no candidate at all
 )  # fmt: skip
@@ -44,6 +47,7 @@ LINK = record(
     "source", "step",  # `step` takes its node from a row of the node of `source`
     "side", "vector", "reads_label",
     "pinned",  # only the target edge may serve
+    "buffer",  # where its latest short row is kept
     "filter",  # which table holds its long rows once filtered, or -1
 )  # fmt: skip
 _STANDING = record("left", "step", "ties", "open", "first_end", "end_end", "touched")
@@ -55,7 +59,7 @@ class Plans(NamedTuple):
     steps: Array
     links: Array
     most: Ints
-    """The most guides, filtered links and listed candidates that any plan has."""
+    """The most `guides`, `filtered`, `listed` and `buffered` that any plan has."""
 
 
 class _Draft(NamedTuple):
@@ -84,7 +88,7 @@ def plan(problem: Problem, chosen: Ints, *, with_leaves: bool) -> Plans:
         np.zeros(len(chosen), PLAN),
         np.zeros(step_room, STEP),
         np.zeros(link_room, LINK),
-        np.zeros(3, np.int64),
+        np.zeros(4, np.int64),
     )
     draft = _Draft(
         problem.patterns,
@@ -124,8 +128,9 @@ def _plan_all(draft: _Draft, chosen: Ints) -> None:
         plan.end_step = draft.used[0]
         if draft.with_leaves:
             _add_guides(draft, plan)
+            plan.end_link = draft.used[1]
             _size_lists_and_filters(draft, pattern, plan)
-            for place, need in enumerate((plan.guides, plan.filtered, plan.listed)):
+            for place, need in enumerate((plan.guides, plan.filtered, plan.listed, plan.buffered)):
                 if need > draft.plans.most[place]:
                     draft.plans.most[place] = need
 
@@ -295,18 +300,22 @@ def _add_guides(draft: _Draft, plan: Any) -> None:
 
 @lean_step
 def _size_lists_and_filters(draft: _Draft, pattern: Any, plan: Any) -> None:
-    steps, rivals = draft.plans.steps, pattern.all_variables
+    steps, rivals, first_branch = draft.plans.steps, pattern.all_variables, plan.end_step
     for at in range(plan.first_step, plan.end_step):
         if steps[at].leaf:  # with this many candidates, no rival for them can leave it short
             steps[at].list_start, steps[at].list_room = plan.listed, rivals
             plan.listed += rivals
         else:
             rivals -= 1
+            if plan.first_step < at < first_branch:
+                first_branch = at
     if plan.end_step == plan.first_step:
         return
     for number in range(steps[plan.first_step].first_link, draft.used[1]):
         link = draft.plans.links[number]
-        read_once = link.source == plan.first_step and not plan.on_edges
+        link.buffer = plan.buffered
+        plan.buffered += LONG_ROW + 1
+        read_once = link.source == plan.first_step and link.step <= first_branch and not plan.on_edges
         is_check = link.step < plan.first_step + plan.anchors or (
             link.source == link.step and link.side != MEMBERS
         )

@@ -1,6 +1,6 @@
 """The search in small graphs, where a set of nodes is a machine word or a few, and a step is some ANDs.
 
-Graphs are taken 64 at a time, one to a *lane*. Their words are built once for all plans and stay in the cache.
+Graphs are taken 64 at a time, one to a *lane*. Their words are built once for all plans.
 """
 
 from typing import Any, NamedTuple

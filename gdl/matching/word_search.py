@@ -11,7 +11,7 @@ from gdl.matching.word_kernel import DEGREES, LANES, MASK_ROOM, MAX_WIDTH, Block
 from gdl.matching.workers import Crew, Worker
 
 BUDGET = 2000
-"""Nodes to bind before giving way. This search permutes leaves and never jumps back, but it is far lighter."""
+"""Nodes to bind before giving way: this search is light, but permutes leaves and never jumps back."""
 SCRATCH_BYTES = 2**27
 _BRIEF_PROGRAMS = 1000
 
