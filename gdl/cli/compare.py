@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from gdl.cli.data_options import data_options, jobs_option, scheduler_option, seed_option, split_option
+from gdl.cli.messages import say
 from gdl.cli.output import chosen_format, format_option, print_rows
 from gdl.errors import GDLError
 from gdl.synthesis.methods import METHODS
@@ -14,6 +15,7 @@ _ONLY_IN_FILES = (
     "auc_std",
     "fidelity_minus_std",
     "by_default",
+    "cut_short",
     "largest_class",
     "split",
     "runs",
@@ -28,14 +30,16 @@ _ONLY_IN_FILES = (
     "gnns",
     metavar="NAME",
     multiple=True,
-    help="gcn, gat, chebynet, jknet, graphsage, gin, dgcn, or all. Repeatable. [default: gcn, graphsage, gin]",
+    help="gcn, gat, chebynet, jknet, graphsage, gin, dgcn, or all. Repeatable. "
+    "[default: gcn, graphsage, gin]",
 )
 @click.option(
     "--explainer",
     "explainers",
     metavar="NAME",
     multiple=True,
-    help="gnnexplainer, gnnexplainer-pyg, subgraphx or pgexplainer. Repeatable. [default: gnnexplainer, subgraphx]",
+    help="gnnexplainer, gnnexplainer-pyg, subgraphx or pgexplainer. Repeatable. "
+    "[default: gnnexplainer, subgraphx]",
 )
 @click.option(
     "--runs", type=click.IntRange(1), default=3, show_default=True, help="Seeds, each with its own split."
@@ -48,6 +52,9 @@ _ONLY_IN_FILES = (
     help="Test items to explain in each run.",
 )
 @click.option("--size", type=click.IntRange(1), help="Nodes in an explanation. [default: as sparse as GDL's]")
+@click.option(
+    "--max-work", type=click.FloatRange(1), metavar="N", help="SubgraphX's steps for one item. [default: 1e7]"
+)
 @click.option("--sweep", is_flag=True, help="Print a row for every size.")
 @click.option(
     "--hops",
@@ -92,7 +99,8 @@ def command(
 ) -> None:
     """Learn a GDL model and GNNs on DATA, and compare their accuracy, explanations and cost.
 
-    Lower fidelity_minus and higher sparsity are better. Times are on one core; explain_seconds is for one item.
+    Lower fidelity_minus and higher sparsity are better. Times are on one core, and explain_seconds is
+    for one item.
     """
     import gdl_learners
     from gdl.readers.load import load
@@ -101,12 +109,11 @@ def command(
         raise GDLError(f"cannot write {output}: there is no folder {output.parent}")
     if output and output.exists() and Path(data).exists() and output.samefile(data):
         raise GDLError(f"{output} is the data; name another file for the page")
-    given = {name: value for name, value in options.items() if value != ()}
+    given = {name: value for name, value in options.items() if value not in ((), None)}
     comparison = gdl_learners.compare(load(data, **read), **given)
     rows = comparison.sweep if sweep else comparison
     on_screen = chosen_format(output_format) == "table"
     print_rows(rows, output_format, [name for name in rows[0] if not (on_screen and name in _ONLY_IN_FILES)])
-    if on_screen:
-        click.echo(f"\n{comparison.summary}")
+    say(comparison.summary)
     if output:
         comparison.save_html(output)

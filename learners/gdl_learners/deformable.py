@@ -70,7 +70,7 @@ class _Branch(Layer):
 
     def offsets(self, geometry: Tensor) -> Tensor:
         offsets: Tensor = self.offset(geometry[..., _POSITION:].relu())
-        return offsets.unflatten(2, self.kernels.shape)
+        return offsets.view(*geometry.shape[:2], *self.kernels.shape)
 
     def penalty(self, geometry: Tensor, settings: Settings) -> Tensor:
         unit = functional.normalize(self.kernels)
@@ -93,7 +93,7 @@ class _Branch(Layer):
 
 
 class Deformable(Network):
-    """Six branches over latent graphs, which reach `run` as each node's context, and one over the input graph."""
+    """Six branches over latent graphs, which are each node's context, and one over the input graph."""
 
     hops = 1
 
@@ -102,9 +102,10 @@ class Deformable(Network):
         self.bias = nn.Parameter(torch.zeros(settings.hidden))
         geometries = torch.empty(shape.node_channels, _LATENT_BRANCHES * _GEOMETRY)
         self.latent_embedding = nn.Parameter(nn.init.xavier_uniform_(geometries))
-        self.latent_branches = nn.ModuleList(_Branch(settings) for _ in range(_LATENT_BRANCHES))
-        for branch in self.latent_branches:
+        branches = [_Branch(settings) for _ in range(_LATENT_BRANCHES)]
+        for branch in branches:
             branch.explain = False  # masks are on the input graph's edges
+        self.latent_branches = nn.ModuleList(branches)
         self.branch = _Branch(settings)
         self.mixture = nn.Linear(settings.hidden, 1, bias=False)
         self.head = nn.Linear(settings.hidden, shape.classes)
@@ -115,12 +116,13 @@ class Deformable(Network):
     def context(
         self, x: Features, graphs: LatentGraphs, noise: torch.Generator | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The latent branches' outputs [nodes, branches, channels], and the optional losses. No label is read."""
+        """The latent branches' outputs [nodes, branches, channels], and the optional losses."""
         embedded = self.embed(x, noise)[:, None]
         states = self._states(embedded, noise)
         # Smoothing is linear, so it is applied to the few mapped channels and not to the features.
         remaining = (x @ self.latent_embedding)[:, None]
-        outputs, geometries = [], []
+        outputs: list[Tensor] = []
+        geometries = []
         for branch, nearest in zip(self.latent_branches, graphs.nearest, strict=True):
             if outputs:
                 remaining = graphs.smoothing.multiply(graphs.shares, remaining[..., _GEOMETRY:])

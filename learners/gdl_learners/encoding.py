@@ -14,7 +14,6 @@ from gdl.graphs.columns import Column, find_column
 from gdl.graphs.structure import Graphs
 from gdl.language.syntax import Builtin
 
-_MOST_CATEGORIES = 256
 _MOST_LEVELS = 12
 """A number that takes no more values than this is a category as well."""
 _HIGHEST_DEGREE_LEVEL = 8
@@ -83,7 +82,7 @@ class _Missing:
 _Code = _Magnitude | _Scaled | _OneHot | _Missing
 
 
-def _codes_for(column: Column) -> list[_Code]:
+def _codes_for(column: Column, most_categories: int) -> list[_Code]:
     is_category = column.kind in ("text", "code")
     if column.rows is not None and not is_category and column.missing is None:
         return [_Magnitude(float(np.abs(column.values[np.isfinite(column.values)]).max(initial=0)) or 1.0)]
@@ -94,7 +93,7 @@ def _codes_for(column: Column) -> list[_Code]:
     if not is_category and not codes and np.isin(distinct, (0, 1)).all():
         return [_Magnitude(1.0)]
     if is_category or len(distinct) <= _MOST_LEVELS:
-        common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
+        common = np.sort(np.argsort(-counts, kind="stable")[:most_categories])
         codes.append(_OneHot(tuple(map(column.decode, distinct[common]))))
     finite = values[np.isfinite(values)].astype(float)
     if not is_category and len(distinct) > 2 and len(finite):
@@ -110,13 +109,13 @@ class Encoding:
     codes: tuple[tuple[str | int, _Code], ...]
 
     @classmethod
-    def fit(cls, columns: Sequence[Column]) -> "Encoding":
+    def fit(cls, columns: Sequence[Column], most_categories: int = 256) -> "Encoding":
         return cls(
             tuple(
                 (column.name or position, code)
                 for position, column in enumerate(columns)
                 if column.left_out is None
-                for code in _codes_for(column)
+                for code in _codes_for(column, most_categories)
             )
         )
 

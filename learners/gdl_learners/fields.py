@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdl.graphs.arrays import Floats, Ints, gather_runs, offsets_of
+from gdl.graphs.arrays import Array, Floats, Ints, gather_runs, offsets_of
 from gdl.graphs.structure import Groups
 
 
@@ -76,7 +76,7 @@ class MessageGraph:
 
     def walks(self, hops: int) -> Floats:
         """For each node, a bound on the nodes and messages in its field."""
-        sizes = np.ones(self.node_count)
+        sizes: Array = np.ones(self.node_count)
         for _ in range(hops):
             sizes = 1 + np.bincount(self.receivers, sizes[self.senders], self.node_count)
         return np.minimum(sizes, self.node_count + len(self.senders))

@@ -24,6 +24,8 @@ from gdl_learners.sparse import Features, Pattern, SparseRows
 
 WIDE = 200
 """Features with more columns than this are regularised harder, and kept sparse where they are."""
+_MOST_EDGE_CATEGORIES = 32
+"""Edges are many, and their features are dense."""
 
 
 def find_device(name: str | torch.device) -> torch.device:
@@ -32,7 +34,7 @@ def find_device(name: str | torch.device) -> torch.device:
     except RuntimeError as error:
         raise GDLError(f"{str(name)!r} is no device; use cpu, cuda, cuda:N or mps") from error
     if device.type != "cpu":
-        present = torch.accelerator.current_accelerator()
+        present = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
         if (
             present is None
             or present.type != device.type
@@ -58,7 +60,10 @@ class Reading:
     @classmethod
     def fit(cls, data: Dataset, degrees: bool, known_labels: bool) -> "Reading":
         graphs = data.graphs
-        nodes, edges = Encoding.fit(node_columns(graphs, degrees)), Encoding.fit(graphs.edge_columns)
+        nodes, edges = (
+            Encoding.fit(node_columns(graphs, degrees)),
+            Encoding.fit(graphs.edge_columns, _MOST_EDGE_CATEGORIES),
+        )
         return cls(
             data.task, data.classes, nodes, edges, graphs.directed, degrees, known_labels, data.standardised
         )
@@ -99,7 +104,7 @@ class Inputs:
 
     def tensor(self, array: Array) -> Tensor:
         dtype = {"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int64)
-        return torch.from_numpy(np.require(array, dtype, "CW")).to(self.device)
+        return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(self.device)
 
     @property
     def shape(self) -> Shape:
@@ -245,5 +250,6 @@ class Inputs:
         known = self.known
         if known is None:
             return None
-        earlier: Bools = known.rank[others] < known.horizon[items]
-        return earlier & (known.group[others] != known.group[items])
+        seen: Bools = known.rank[others] < known.horizon[items]
+        seen &= known.group[others] != known.group[items]
+        return seen

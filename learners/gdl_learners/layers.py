@@ -1,8 +1,8 @@
 """The message-passing layers. Tests hold each to its namesake in PyG.
 
-They differ from PyG's in what explainers and attacks need. Every one takes edge weights, where 0 is exactly an
-absent edge; keeps the whole graph's degrees on a piece of it; and computes only the rows asked for. A layer's
-linear map comes before it, so that wide sparse features are never sent along edges.
+They differ from PyG's in what explainers and attacks need. Every one takes edge weights, where 0 is exactly
+an absent edge; keeps the whole graph's degrees on a piece of it; and computes only the rows asked for. A
+layer's linear map comes before it, so that wide sparse features are never sent along edges.
 
 States are [nodes, copies, channels]. The copies share one graph, and there is one except in SubgraphX.
 """
@@ -54,7 +54,7 @@ class Layer(MessagePassing):  # type: ignore[misc]
 
     def __call__(self, states: Tensor, *rest: Any) -> Tensor:
         mixed: Tensor = super().__call__(states, *rest)
-        return mixed.unflatten(1, states.shape[1:])
+        return mixed.view(len(mixed), *states.shape[1:])
 
     def forward(self, states: Tensor, *rest: Any) -> Tensor:
         """A row for each node, which is what PyG's explainers expect when they hook a layer's output."""
@@ -89,26 +89,43 @@ class Layer(MessagePassing):  # type: ignore[misc]
         return self.explain_message(sent, pattern.row_count) if self.explain else sent
 
 
-class GCNLayer(Layer):
+class LinearLayer(Layer):
+    """In a directed graph, each channel learns how far to favour one direction over the other."""
+
+    def __init__(self, channels: int, edge_channels: int, directed: bool = False) -> None:
+        super().__init__(channels, edge_channels)
+        self.tilt = nn.Parameter(torch.linspace(-1, 1, channels)) if directed else None
+
+    def weighted_sum(self, states: Tensor, shares: Tensor, messages: Messages) -> Tensor:
+        total = self.gather(states, shares[:, None, None], messages)
+        if self.tilt is None or messages.attributes is None:
+            return total
+        signed = shares * (1 - 2 * messages.attributes[:, -1])  # the last attribute marks a reversed edge
+        return total.addcmul(
+            self.gather(states, signed[:, None, None], messages._replace(attributes=None)), self.tilt
+        )
+
+
+class GCNLayer(LinearLayer):
     def mix(self, states: Tensor, messages: Messages) -> Tensor:
         count, degree = messages.pattern.row_count, messages.degree + 1
-        neighbours = self.gather(states, messages.symmetric(degree)[:, None, None], messages)
+        neighbours = self.weighted_sum(states, messages.symmetric(degree), messages)
         return neighbours.addcmul(states[:count], degree[:count, None, None].reciprocal())
 
 
-class ChebyshevLayer(Layer):
+class ChebyshevLayer(LinearLayer):
     """The term of order 1. That of order 0 is the network's skip connection."""
 
     def mix(self, states: Tensor, messages: Messages) -> Tensor:
-        return self.gather(states, -messages.symmetric(messages.degree.clamp(min=1))[:, None, None], messages)
+        return self.weighted_sum(states, -messages.symmetric(messages.degree.clamp(min=1)), messages)
 
 
-class SAGELayer(Layer):
+class SAGELayer(LinearLayer):
     """The neighbours' mean. The node's own term is the network's skip connection."""
 
     def mix(self, states: Tensor, messages: Messages) -> Tensor:
         shares = messages.weight / messages.degree.clamp(min=1).index_select(0, messages.pattern.rows)
-        return self.gather(states, shares[:, None, None], messages)
+        return self.weighted_sum(states, shares, messages)
 
 
 class GATLayer(Layer):
@@ -130,7 +147,7 @@ class GATLayer(Layer):
         shares, own_shares = messages.attention(
             functional.leaky_relu(scores, 0.2), functional.leaky_relu(own_scores, 0.2)
         )
-        own = own.unflatten(2, self.sender.shape) * own_shares[..., None]
+        own = own.reshape(*own.shape[:2], *self.sender.shape) * own_shares[..., None]
         return self.gather(states, shares, messages) + own.flatten(2)
 
 

@@ -58,7 +58,7 @@ class Wiring:
 
 
 class Network(nn.Module):
-    """Called as PyG's models are. `embed` and `run` are its two halves, for callers that repeat the second."""
+    """Called as PyG's models are. `embed` and `run` are its halves, for callers that repeat the second."""
 
     hops: int
 
@@ -69,7 +69,7 @@ class Network(nn.Module):
         self.embedding = nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, embedded_channels)))
 
     def embed(self, x: Features, noise: torch.Generator | None = None) -> Tensor:
-        """A linear map without bias. Columns of known labels are the last of `x`, or left to `add_labels`."""
+        """A linear map without bias. Columns of known labels end `x`, or are left to `add_labels`."""
         rate = self.settings.input_dropout
         if isinstance(x, SparseRows):
             width = x.pattern.column_count
@@ -147,7 +147,7 @@ class Stack(Network):
         self.maps = nn.ModuleList(nn.Linear(hidden, width * (1 + skip), bias=False) for width in widths[1:])
         for weight in self.maps.parameters():
             nn.init.xavier_uniform_(weight)
-        self.layers = nn.ModuleList(_layer(name, width, shape.edge_channels, settings) for width in widths)
+        self.layers = nn.ModuleList(_layer(name, width, shape, settings) for width in widths)
         self.shifts = nn.ModuleList(Shift(width, settings.batch_norm) for width in widths)
         self.head = (
             None if headless else _Head(shape, hidden * (settings.layers if self.jumping else 1), settings)
@@ -175,12 +175,13 @@ class Stack(Network):
         return logits
 
 
-def _layer(name: str, channels: int, edge_channels: int, settings: Settings) -> Layer:
+def _layer(name: str, channels: int, shape: Shape, settings: Settings) -> Layer:
     if name == "gat":
-        return GATLayer(channels, edge_channels, settings.heads)
+        return GATLayer(channels, shape.edge_channels, settings.heads)
     if name == "gin":
-        return GINLayer(channels, edge_channels, settings.batch_norm)
-    return {"chebynet": ChebyshevLayer, "graphsage": SAGELayer}.get(name, GCNLayer)(channels, edge_channels)
+        return GINLayer(channels, shape.edge_channels, settings.batch_norm)
+    linear = {"chebynet": ChebyshevLayer, "graphsage": SAGELayer}.get(name, GCNLayer)
+    return linear(channels, shape.edge_channels, shape.directed)
 
 
 class _Head(nn.Module):

@@ -11,10 +11,18 @@ _global_generator_lock = threading.RLock()
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """For code that draws from torch's global generators, which are put back afterwards."""
-    with _global_generator_lock, torch.random.fork_rng(range(torch.accelerator.device_count())):
-        torch.manual_seed(seed % 2**32)
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """For code that draws from the CPU's or a device's global generator, which is put back afterwards."""
+    devices = [] if device is None or device.type == "cpu" else [device]
+    with (
+        _global_generator_lock,
+        torch.random.fork_rng(devices, device_type=devices[0].type if devices else "cuda"),
+    ):
+        torch.default_generator.manual_seed(seed % 2**32)
+        for one in devices:
+            torch.get_device_module(one).set_rng_state(
+                torch.Generator(one).manual_seed(seed % 2**32).get_state(), one
+            )
         yield
 
 

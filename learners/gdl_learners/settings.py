@@ -23,7 +23,7 @@ class Settings:
     degrees: bool = False
     """Give the built-in degrees as node features."""
     known_labels: bool = True
-    """Read known labels where `train` offers them. Hiding them to learn has a price, so a search tries both."""
+    """Read known labels where `train` offers them. That costs supervision, so a search tries both."""
     learning_rate: float = 0.01
     weight_decay: float = 5e-4
     epochs: int = 200

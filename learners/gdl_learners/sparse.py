@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+_VALUES_IN_CACHE = 2**18
+
 
 class Pattern:
     """Where a sparse matrix has entries. It is sorted once, however often the values change."""
@@ -40,8 +42,8 @@ class Pattern:
 
     def multiply(self, values: Tensor, dense: Tensor) -> Tensor:
         """The matrix with these values, times `dense` along its first dimension."""
-        product: Tensor = _Product.apply(values, dense.flatten(1), self)
-        return product.unflatten(1, dense.shape[1:])
+        product: Tensor = _Product.apply(values, dense.flatten(1), self)  # type: ignore[no-untyped-call]
+        return product.view(self.row_count, *dense.shape[1:])
 
     def row_sums(self, values: Tensor) -> Tensor:
         return values.new_zeros(self.row_count, *values.shape[1:]).index_add(0, self.rows, values)
@@ -64,8 +66,14 @@ class _Product(torch.autograd.Function):
         (values, dense), pattern = context.saved_tensors, context.pattern
         by_values = by_dense = None
         if context.needs_input_grad[0]:
-            by_values = (gradient.index_select(0, pattern.rows) * dense.index_select(0, pattern.columns)).sum(
-                1
+            block = max(1, _VALUES_IN_CACHE // dense.size(1) if dense.is_cpu else len(pattern))
+            by_values = torch.cat(
+                [
+                    (gradient.index_select(0, rows) * dense.index_select(0, columns)).sum(1)
+                    for rows, columns in zip(
+                        pattern.rows.split(block), pattern.columns.split(block), strict=True
+                    )
+                ]
             )
         if context.needs_input_grad[1]:
             by_dense = pattern.transposed.multiply(values, gradient)

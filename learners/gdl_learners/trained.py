@@ -13,6 +13,7 @@ from gdl.graphs.arrays import Array, Floats, Ints
 from gdl.graphs.dataset import Dataset, label_array
 from gdl.graphs.known_labels import NEVER
 from gdl.language.syntax import Value
+from gdl.readers.load import load
 from gdl_learners.deformable import Deformable
 from gdl_learners.fields import batches
 from gdl_learners.inputs import Inputs
@@ -49,18 +50,20 @@ class TrainedGNN:
     def settings(self) -> Settings:
         return self.network.settings
 
-    def on(self, data: Dataset | None) -> "TrainedGNN":
-        """The same network on other data with the same columns."""
+    def on(self, data: Any) -> "TrainedGNN":
+        """The network on other data with the same columns: a `Dataset`, or whatever `gdl.load` reads."""
         if data is None or data is self.data:
             return self
         reading = self.inputs.reading
-        inputs = Inputs(data.with_molecules(standardised=reading.standardised), reading, self.inputs.device)
+        inputs = Inputs(
+            load(data).with_molecules(standardised=reading.standardised), reading, self.inputs.device
+        )
         return TrainedGNN(self.name, self.network, inputs, self.validation_error)
 
-    def predict(self, data: Dataset | None = None, items: Ints | None = None) -> Array:
+    def predict(self, data: Any = None, items: Ints | None = None) -> Array:
         return label_array(self.classes, self.predict_proba(data, items).argmax(1))
 
-    def predict_proba(self, data: Dataset | None = None, items: Ints | None = None) -> Floats:
+    def predict_proba(self, data: Any = None, items: Ints | None = None) -> Floats:
         """A row for each item, or for those at the given positions. Columns follow `classes`."""
         bound = self.on(data)
         items = np.arange(len(bound.data)) if items is None else np.asarray(items, np.int64)

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from gdl.graphs.arrays import Array, Floats, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.splits import TRAIN, UNUSED, VAL, Split, stratified_parts, time_parts
 from gdl.graphs.splitting import duplicate_groups
+from gdl.readers.load import load
 from gdl.runtime import progress
 from gdl_learners.deformable import Deformable
 from gdl_learners.inputs import WIDE, Inputs, Reading, find_device
@@ -31,7 +33,7 @@ _STEPS_BETWEEN_CHECKS = 5
 
 
 def train(
-    data: Dataset,
+    data: Any,
     name: str = "gcn",
     *,
     settings: Settings | None = None,
@@ -45,6 +47,7 @@ def train(
     Known labels are inputs on node and edge tasks unless turned off, and molecules are standardised unless
     `as_drawn`, both as for a scorecard.
     """
+    data = load(data)
     name, place = gnn_name(name, data.task), find_device(device)
     if len(np.unique(data.label_codes[data.train])) < 2:
         raise DataError(

@@ -138,6 +138,15 @@ def test_a_users_model_is_explained_in_batches_and_left_as_it_was(user_model, us
     assert model.training and model.first._edge_mask is None and model.first.lin.weight.grad is None
 
 
+@pytest.mark.parametrize("make", [pyg.GCN, pyg.GraphSAGE])
+def test_the_papers_form_reaches_models_that_use_or_ignore_edge_weights(user_graph, make):
+    torch.manual_seed(0)
+    (masks,) = GNNExplainer(EPOCHS).explain_items(PyGModel(make(5, 8, 2, 3), *user_graph), [3])
+    scores = dict(zip(map(tuple, user_graph[1].T[masks.edges].tolist()), masks.scores, strict=True))
+    assert np.count_nonzero(masks.scores) > 2
+    assert all(score == scores[other, one] for (one, other), score in scores.items())
+
+
 def test_wrong_names_and_items_are_refused(trained):
     with pytest.raises(GDLError, match="undirected, messages"):
         GNNExplainer(form="both")

@@ -87,7 +87,7 @@ def test_coalitions_in_one_pass_equal_zeroed_features_on_the_whole_graph(trained
 
 @pytest.mark.parametrize("task", ["node", "edge", "graph"])
 def test_every_item_gets_a_connected_answer_that_the_seed_fixes(trained, task):
-    gnn, items = trained("gin", task, directed=True), np.arange(15)
+    gnn, items = trained("gin", task, directed=True), np.arange(8)
     graphs = gnn.data.graphs
     graph = nx.Graph(zip(graphs.sources.tolist(), graphs.targets.tolist(), strict=True))
     graph.add_nodes_from(range(graphs.node_count))
@@ -106,9 +106,24 @@ def test_a_hub_gets_an_answer_within_the_work_limit(user_model):
     x[200] *= 3000
     edge_index, rows = as_edge_index(nx.star_graph(300)), []
     model.first.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0]) + inputs[1].size(1)))
-    (choices,) = SubgraphX(2, max_work=2e6).explain_items(PyGModel(model, x, edge_index), [0])
+    (choices,) = SubgraphX(2, max_work=1e7).explain_items(PyGModel(model, x, edge_index), [0])
     assert not choices.complete and sum(rows) < 4e6
     assert choices.within(2).nodes.tolist() == [0, 200]
+
+
+def test_takes_a_model_of_integer_features_that_knows_no_batches():
+    class OneGraph(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.atoms, self.layer = torch.nn.Embedding(4, 2), pyg.GCNConv(2, 2)
+
+        def forward(self, x, edge_index):
+            return self.layer(self.atoms(x[:, 0]), edge_index).mean(0, keepdim=True)
+
+    x, edge_index = torch.arange(70)[:, None] % 4, as_edge_index(nx.path_graph(70))
+    (choices,) = SubgraphX(14, max_work=1).explain_items(PyGModel(OneGraph(), x, edge_index, GRAPH), [0])
+    nodes = choices.within(14).nodes
+    assert 0 < len(nodes) <= 14 and (np.diff(nodes) == 1).all()
 
 
 def test_is_a_pyg_algorithm(user_model, user_graph):

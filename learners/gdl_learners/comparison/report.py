@@ -44,8 +44,9 @@ def comparison_page(comparison: Comparison) -> str:
                 "Explanations",
                 page.table({name: row[name] for name in _QUALITY if name in row} for row in explained),
                 _curves(curves).svg("Fidelity against sparsity"),
-                note="Fidelity is the share of predictions that change when the model sees only the explanation, and "
-                "sparsity the share of nodes left out. The lower right corner is best. A curve sweeps the size.",
+                note="Fidelity is the share of predictions that change when the model sees only the "
+                "explanation, and sparsity the share of nodes left out. The lower right corner is best. "
+                "A curve sweeps the size.",
             ),
             page.section(
                 "Sample items",

@@ -13,16 +13,11 @@ from gdl_learners.comparison.trials import GDL, Protocol, Trial
 
 Row = dict[str, Any]
 _SIZE_WITHOUT_GDL = 5
-_LEADING = (
-    "model",
-    "explainer",
-    "accuracy",
-    "accuracy_std",
-    "auc",
-    "auc_std",
-    "size",
-    "fidelity_minus",
-    "sparsity",
+_COLUMNS = (
+    *("model", "explainer", "accuracy", "accuracy_std", "auc", "auc_std", "size"),
+    *("fidelity_minus", "fidelity_minus_std", "sparsity", "motif_precision", "motif_recall"),
+    *("train_seconds", "classify_seconds", "explain_seconds"),
+    *("by_default", "cut_short", "largest_class", "split", "runs", "explained"),
 )
 
 
@@ -39,10 +34,10 @@ def _over_runs(runs: Sequence[Scores]) -> Row:
 
 
 def nearest_in_sparsity(curve: Iterable[Row], wanted: float | None) -> Row:
-    """The point of a sweep that is as sparse as GDL, so that their fidelities compare; the larger on a tie."""
+    """The point of a sweep that is as sparse as GDL, so that their fidelities compare."""
     if wanted is None:
         return min(curve, key=lambda row: abs((row["size"] or 0) - _SIZE_WITHOUT_GDL))
-    return min(curve, key=lambda row: (abs(row["sparsity"] - wanted), -(row["size"] or 0)))
+    return min(curve, key=lambda row: abs(row["sparsity"] - wanted))
 
 
 class Comparison(list[Row]):
@@ -75,7 +70,7 @@ class Comparison(list[Row]):
                     "explained": explained if explainer else 0,
                 }
                 self.curves[model, explainer].append(row)
-        names = dict.fromkeys([*_LEADING, *(name for row in self.sweep for name in row)])
+        names = [name for name in _COLUMNS if data.motif_edges is not None or not name.startswith("motif")]
         for curve in self.curves.values():
             curve[:] = [{name: row.get(name) for name in names} for row in curve]
         wanted = next(row["sparsity"] for row in self.sweep if row["model"] == GDL)
@@ -91,13 +86,14 @@ class Comparison(list[Row]):
     def summary(self) -> str:
         """What the figures rest on."""
         row, tested = self[0], f"{len(self.data.test):,} test {self.data.task}s"
-        text = f"Split: {row['split']}, with {tested}, {row['largest_class']:.1%} of them in the largest class. Runs: {row['runs']}."
-        if not row["explained"]:
-            return text
-        return (
-            f"{text} Explained: {row['explained']:,} test items over all runs, "
-            f"of which GDL's base score alone decided {row['by_default']:.0%}."
-        )
+        text = f"Split: {row['split']}, with {tested}, {row['largest_class']:.1%} in the largest class."
+        text += f" Runs: {row['runs']}."
+        if row["explained"]:
+            text += f" Explained: {row['explained']:,} test items over all runs"
+            text += f", of which GDL's default alone decided {row['by_default']:.0%}."
+        if shares := [row["cut_short"] for row in self if row["cut_short"] is not None]:
+            text += f" Searches by SubgraphX that a limit cut short: {statistics.fmean(shares):.0%}."
+        return text
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """One offline page: the table, the fidelity-sparsity curves, and sample explanations side by side."""

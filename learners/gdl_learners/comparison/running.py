@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from torch_geometric.explain import ExplainerAlgorithm
 
@@ -15,11 +15,11 @@ from gdl.runtime.threads import job_count
 from gdl.synthesis.methods import METHODS
 from gdl_learners.comparison.results import Comparison
 from gdl_learners.comparison.sweeps import default_sizes, explainer_name
-from gdl_learners.comparison.trials import GDL, Protocol, Trial, run_trial
+from gdl_learners.comparison.trials import GDL, MAX_WORK, Protocol, Trial, run_trial
 from gdl_learners.inputs import find_device
 from gdl_learners.settings import gnn_name, gnns_for, known_name
 
-Explainer = str | ExplainerAlgorithm
+Explainer: TypeAlias = str | ExplainerAlgorithm
 Task = tuple[str, int]
 """A model and a run."""
 
@@ -33,6 +33,7 @@ def compare(
     split: SplitSpec = None,
     sample: int = 10,
     size: int | None = None,
+    max_work: float = MAX_WORK,
     hops: int = 2,
     method: str = "scorecard",
     max_programs: int | None = None,
@@ -45,14 +46,15 @@ def compare(
 ) -> Comparison:
     """Learn a GDL model and some GNNs on the same splits, and score them and their explanations.
 
-    Data that is split already keeps its split; otherwise each run draws its own. In each run all models explain
-    the same `sample` of test items. An explainer is a name or any PyG `ExplainerAlgorithm`, and its row is at
-    `size` nodes, by default the size at which it is as sparse as GDL.
+    Data that is split already keeps its split; otherwise each run draws its own. In each run all models
+    explain the same `sample` of test items. An explainer is a name or any PyG `ExplainerAlgorithm`, and its
+    row is at `size` nodes, by default the size at which it is as sparse as GDL.
     """
     for name, value, least in (
         ("runs", runs, 1),
         ("sample", sample, 0),
         ("size", size, 1),
+        ("max_work", max_work, 1),
         ("hops", hops, 1),
         ("seed", seed, 0),
     ):
@@ -70,6 +72,7 @@ def compare(
         tuple(sorted({*default_sizes(data.task), *([size] if size else [])})),
         named,
         sample,
+        max_work,
         hops,
         method,
         max_programs,
@@ -80,6 +83,7 @@ def compare(
     tasks = [(model, run) for run in range(runs) for model in models]
     work = partial(_run_task, data, split, protocol, seed)
     trials: dict[str, list[Trial]] = {model: [] for model in models}
+    progress.announce(f"Comparing {', '.join(models)} on {data.name}.")
     with progress.track("Comparing", len(tasks)) as advance:
         # A GPU is one device, whatever the number of cores.
         results = _map(work, tasks, jobs if protocol.device == "cpu" else 1, scheduler)

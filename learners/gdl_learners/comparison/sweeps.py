@@ -1,6 +1,6 @@
 """Explanations as subgraphs of several sizes, and how good those are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from heapq import heappop, heappush
 
 import numpy as np
@@ -15,16 +15,11 @@ from gdl.models.subgraphs import Subgraph, item_nodes, subgraph_of
 from gdl_learners.explainers.gnnexplainer import GNNExplainer, Masks
 from gdl_learners.explainers.pyg_algorithms import explain_with
 from gdl_learners.explainers.subgraphx import SubgraphX
+from gdl_learners.randomness import seeded
 from gdl_learners.settings import known_name
 from gdl_learners.trained import TrainedGNN
 
-EXPLAINERS: dict[str, Callable[[int, int], ExplainerAlgorithm]] = {
-    "gnnexplainer": lambda seed, _: GNNExplainer(seed=seed),
-    "gnnexplainer-pyg": lambda seed, _: GNNExplainer(form="messages", seed=seed),
-    "subgraphx": lambda seed, smallest: SubgraphX(smallest, seed=seed),
-    "pgexplainer": lambda *_: PGExplainer(epochs=30),
-}
-"""Each is made from a seed and the smallest size that is asked for."""
+EXPLAINERS = ("gnnexplainer", "gnnexplainer-pyg", "subgraphx", "pgexplainer")
 
 
 def explainer_name(name: str) -> str:
@@ -37,21 +32,30 @@ def default_sizes(task: ItemKind) -> tuple[int, ...]:
     return (1, 2, 3, 4, 5, 6, 10, 20, 30)[task == "edge" :]
 
 
+def make_explainer(name: str, seed: int, smallest: int, max_work: float) -> ExplainerAlgorithm:
+    if name == "subgraphx":
+        return SubgraphX(smallest, max_work=max_work, seed=seed)
+    if name == "pgexplainer":
+        with seeded(seed):
+            return PGExplainer(epochs=30)
+    return GNNExplainer(form="undirected" if name == "gnnexplainer" else "messages", seed=seed)
+
+
 def explain_at_sizes(
-    explainer: str | ExplainerAlgorithm, gnn: TrainedGNN, items: Ints, sizes: Sequence[int], seed: int
-) -> dict[int, list[Subgraph]]:
-    """For each limit on nodes, each item's subgraph, with all the edges among its nodes."""
-    algorithm = EXPLAINERS[explainer](seed, min(sizes)) if isinstance(explainer, str) else explainer
+    algorithm: ExplainerAlgorithm, gnn: TrainedGNN, items: Ints, sizes: Sequence[int], seed: int
+) -> tuple[dict[int, list[Subgraph]], float | None]:
+    """For each limit on nodes, each item's induced subgraph; and the share of searches cut short."""
     data = gnn.data
     if isinstance(algorithm, SubgraphX):
         found = algorithm.explain_items(gnn, items)
-        return {
+        swept = {
             size: [_induced(data, each.item, each.within(size).nodes) for each in found] for size in sizes
         }
+        return swept, mean_or_none(np.array([not each.complete for each in found]))
     is_ours = isinstance(algorithm, GNNExplainer)
     masks = algorithm.explain_items(gnn, items) if is_ours else explain_with(algorithm, gnn, items, seed)
     ranked = [(each.item, rank_nodes(data, each, max(sizes))) for each in masks]
-    return {size: [_induced(data, item, nodes[:size]) for item, nodes in ranked] for size in sizes}
+    return {size: [_induced(data, item, nodes[:size]) for item, nodes in ranked] for size in sizes}, None
 
 
 def rank_nodes(data: Dataset, masks: Masks, count: int) -> Ints:
@@ -95,7 +99,7 @@ def subgraph_scores(gnn: TrainedGNN, subgraphs: Sequence[Subgraph], predicted: I
 
 
 def motif_agreement(data: Dataset, subgraphs: Sequence[Subgraph]) -> Scores:
-    """For nodes inside a planted motif: how much of the subgraph is that motif, and how much of it is found."""
+    """For nodes inside a planted motif: the share of the subgraph in that motif, and of the motif found."""
     if data.motif_edges is None or data.task != "node":
         return {}
     planted, motif_of = data.motif_edges >= 0, np.full(data.graphs.node_count, -1)

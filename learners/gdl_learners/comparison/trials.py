@@ -1,4 +1,4 @@
-"""One model in one run: trained, scored and explained on one core, so that times compare and results repeat."""
+"""One model in one run. It gets one core, so that times compare and results repeat on any machine."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -18,11 +18,13 @@ from gdl.models.explanations import explain_items
 from gdl.models.metrics import Scores, scores
 from gdl.models.subgraphs import Subgraph
 from gdl.synthesis.synthesize import synthesize
-from gdl_learners.comparison.sweeps import explain_at_sizes, motif_agreement, subgraph_scores
+from gdl_learners.comparison.sweeps import explain_at_sizes, make_explainer, motif_agreement, subgraph_scores
 from gdl_learners.trained import TrainedGNN
 from gdl_learners.training import train
 
 GDL, WITNESS = "gdl", "witness"
+MAX_WORK = 1e7
+"""For SubgraphX on one item: a second or less."""
 Result = TypeVar("Result")
 
 
@@ -33,6 +35,7 @@ class Protocol:
     sizes: tuple[int, ...]
     explainers: Mapping[str, str | ExplainerAlgorithm] = field(default_factory=dict)
     sample: int = 10
+    max_work: float = MAX_WORK
     hops: int = 2
     method: str = "scorecard"
     max_programs: int | None = None
@@ -141,10 +144,14 @@ def gnn_points(gnn: TrainedGNN, protocol: Protocol, seed: int) -> list[Point]:
     items, points = protocol.explained(gnn.data, seed), []
     predicted = gnn.predict_proba(items=items).argmax(1)
     for name, explainer in protocol.explainers.items() if len(items) else ():
-        swept, seconds = protocol.timed(
+        if isinstance(explainer, str):
+            explainer = make_explainer(explainer, seed, min(protocol.sizes), protocol.max_work)
+        (swept, cut_short), seconds = protocol.timed(
             partial(explain_at_sizes, explainer, gnn, items, protocol.sizes, seed)
         )
+        cost = {"explain_seconds": seconds / len(items), "cut_short": cut_short}
         for size, subgraphs in swept.items():
-            quality = subgraph_scores(gnn, subgraphs, predicted, protocol.hops)
-            points.append(Point(name, size, quality | {"explain_seconds": seconds / len(items)}, subgraphs))
+            points.append(
+                Point(name, size, subgraph_scores(gnn, subgraphs, predicted, protocol.hops) | cost, subgraphs)
+            )
     return points

@@ -46,7 +46,7 @@ class _OnField(nn.Module):
 def explain_with(algorithm: ExplainerAlgorithm, gnn: TrainedGNN, items: Ints, seed: int) -> list[Masks]:
     """Edge scores from a copy of any algorithm. One that scores nodes gives an edge the mean of its ends."""
     network, found = copy.deepcopy(gnn.network), []  # PyG's algorithms leave state in both
-    with seeded(seed), progress.track(type(algorithm).__name__, len(items)) as advance:
+    with seeded(seed, gnn.inputs.device), progress.track(type(algorithm).__name__, len(items)) as advance:
         explainer = _connect(copy.deepcopy(algorithm).to(gnn.inputs.device), network, gnn.data.task)
         if isinstance(explainer.algorithm, PGExplainer):
             _train(explainer.algorithm, network, gnn, seed)

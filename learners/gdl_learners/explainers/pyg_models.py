@@ -18,7 +18,7 @@ from torch_geometric.utils import scatter
 
 from gdl.errors import GDLError
 from gdl.graphs.arrays import Ints
-from gdl_learners.explainers.subjects import Batch, Subject
+from gdl_learners.explainers.subjects import NODE_WORK, Batch, Subject
 from gdl_learners.fields import MessageGraph, batches, grouped, members
 from gdl_learners.trained import BATCH_SIZE
 
@@ -55,12 +55,21 @@ class PyGModel(Subject):
         senders, receivers = edge_index.cpu().numpy()
         self.graph = MessageGraph(senders, receivers, len(x))
         self.pairs = np.minimum(senders, receivers) << 32 | np.maximum(senders, receivers)
-        self.takes_weights = "edge_weight" in inspect.signature(model.forward).parameters
         self.hops = 1 if self.level == "graph" else max(1, len(self.layers))
         with torch.no_grad():
             self.output = self.call(self.x, edge_index, self.arguments)
         self.node_count, self.item_count = len(x), len(self.output)
         self.target = self._prediction() if target is None else target
+
+    @cached_property
+    def takes_weights(self) -> bool:
+        """Some models, PyG's own GraphSAGE among them, accept `edge_weight` and ignore it."""
+        if "edge_weight" not in inspect.signature(self.model.forward).parameters:
+            return False
+        weight = torch.linspace(0.1, 0.9, len(self.pairs)).to(self.output)
+        with torch.no_grad():
+            weighted = self.call(self.x, self.edge_index, self.arguments | {"edge_weight": weight})
+        return not torch.allclose(weighted, self.output, rtol=1e-4, atol=1e-6)
 
     def _prediction(self) -> Tensor:
         if self.config.mode.value == "binary_classification":
@@ -157,7 +166,7 @@ class PyGModel(Subject):
 
 
 class _ModelBatch(Batch):
-    """Fields, and one more node that stands for all outside them, so that every degree is the whole graph's."""
+    """Fields, and one more node for all outside them, so that every degree is the whole graph's."""
 
     def __init__(self, subject: PyGModel, rows: Ints, row_owner: Ints, hops: int | None) -> None:
         """Without `hops`, the one field is the whole graph."""
@@ -179,6 +188,8 @@ class _ModelBatch(Batch):
         )
         self.channels = max(64, subject.x.size(1))
         self._add_border()
+        layer_work = len(self.all_messages) + NODE_WORK * len(self.all_nodes)
+        self.work = len(self.all_nodes) * self.channels // 64 + max(1, len(subject.layers)) * layer_work
         self.x = subject.x[self.tensor(self.all_nodes)]
         self._inputs: dict[int, tuple[Tensor, dict[str, Any], Tensor]] = {}
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from gdl.graphs.arrays import Array, Floats, Ints
+from gdl.graphs.arrays import Array, Bools, Floats, Ints
 from gdl_learners.explainers.subjects import Batch
 
 MOST_PLAYERS = 63
@@ -22,6 +22,12 @@ def bits(nodes: int) -> Iterator[int]:
         lowest = nodes & -nodes
         yield lowest.bit_length() - 1
         nodes ^= lowest
+
+
+def _words(members: Bools) -> Array:
+    """Each row of players as one set."""
+    words: Array = np.bitwise_or.reduce(members << np.arange(members.shape[1], dtype=np.uint64), axis=1)
+    return words
 
 
 class Game:
@@ -39,10 +45,9 @@ class Game:
         self.bystanders = 1 << len(self.players) if count > most_players else 0
         self.anchors = sum(1 << int(bit) for bit in self.bit_of[batch.anchors])
         near = links[self.players][:, self.players].toarray()
-        self.neighbours = [
-            sum(1 << other for other in np.flatnonzero(row).tolist() if other != player)
-            for player, row in enumerate(near)
-        ]
+        np.fill_diagonal(near, False)
+        self.neighbours: list[int] = _words(near).tolist()
+        self.local = _words(np.linalg.matrix_power(near | np.eye(len(near), dtype=bool), _LOCAL_HOPS))
         self.known: dict[int, float] = {}
 
     def _most_telling(self, links: sparse.csr_array, count: int) -> Ints:
@@ -51,7 +56,11 @@ class Game:
         levels = batch.tensor(np.linspace(0.125, 0.875, 4)).repeat(links.shape[0], 1).requires_grad_()
         with torch.enable_grad():
             fit = batch.fit_copies(levels).exp().sum()
-            gradient = torch.autograd.grad(fit, levels)[0] if fit.requires_grad else torch.zeros_like(levels)
+            gradient = (
+                torch.autograd.grad(fit, levels, materialize_grads=True)[0]
+                if fit.requires_grad
+                else torch.zeros_like(levels)
+            )
         worth = gradient.sum(1).cpu().numpy()
         starts = batch.anchors.tolist() or [int(worth.argmax())]
         queue, met = [(-math.inf, node) for node in starts], set(starts)
@@ -82,28 +91,24 @@ class Game:
         self.known.update(zip(distinct[new].tolist(), values[new].tolist(), strict=True))
         return values[slots].reshape(coalitions.shape)
 
-    def _rivals(self, nodes: int) -> int:
-        """The players that may be absent beside this set. Those farther away are always present."""
-        local = nodes
-        for _ in range(_LOCAL_HOPS):
-            local = self.around(local)
-        return (local | self.bystanders) & ~nodes & ~self.anchors
-
-    def _without(self, nodes: int, rivals: int) -> int:
-        return (self.everyone | self.bystanders) & ~rivals & ~nodes | self.anchors
+    def _sides(self, sets: Sequence[int]) -> tuple[Array, Array, Array]:
+        """The sets, the players that may be absent beside each, and those that are always there."""
+        nodes = np.array(sets, np.uint64)
+        members = nodes[:, None] >> np.arange(len(self.players), dtype=np.uint64) & 1
+        local = np.bitwise_or.reduce(members * self.local, axis=1)
+        rivals = (local | self.bystanders) & ~(nodes | self.anchors)
+        return nodes, rivals, ~local & self.everyone | self.anchors
 
     def draw(self, samples: int, random: np.random.Generator) -> Array:
         """Coalitions with Shapley's weights: each has its own rate, and a player joins at that rate."""
         rates = (np.arange(samples) + random.random(samples)) / samples
-        joins = random.random((samples, MOST_PLAYERS + 1)) < rates[:, None]
-        return np.packbits(joins, axis=1).view(np.uint64)[:, 0]
+        return _words(random.random((samples, MOST_PLAYERS + 1)) < rates[:, None])
 
     def estimate(self, sets: Sequence[int], draws: Array) -> Floats:
         """All sets meet the same draws. Their differences are then less noisy, and most coalitions recur."""
-        rivals = [self._rivals(nodes) for nodes in sets]
-        fixed = np.array([self._without(*pair) for pair in zip(sets, rivals, strict=True)], np.uint64)
-        without = fixed[:, None] | draws & np.array(rivals, np.uint64)[:, None]
-        before, after = self.values(np.stack([without, without | np.array(sets, np.uint64)[:, None]]))
+        nodes, rivals, fixed = (side[:, None] for side in self._sides(sets))
+        without = fixed | draws & rivals
+        before, after = self.values(np.stack([without, without | nodes]))
         gains: Floats = (after - before).mean(1)
         return gains
 
@@ -112,10 +117,9 @@ class Game:
         every = np.arange((self.everyone | self.bystanders) + 1)
         values = self.values((every | self.anchors).astype(np.uint64))
         gains = np.empty(len(sets))
-        for slot, nodes in enumerate(sets):
-            rivals = self._rivals(nodes)
+        for slot, (nodes, rivals, fixed) in enumerate(np.stack(self._sides(sets), axis=1).tolist()):
             joined, count = every[every & ~rivals == 0], rivals.bit_count()
             weights = np.array([1 / ((count + 1) * math.comb(count, size)) for size in range(count + 1)])
-            without = joined | self._without(nodes, rivals)
+            without = joined | fixed
             gains[slot] = weights[np.bitwise_count(joined)] @ (values[without | nodes] - values[without])
         return gains

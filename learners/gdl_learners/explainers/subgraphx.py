@@ -43,8 +43,8 @@ class Choices(NamedTuple):
 class SubgraphX(ExplainerAlgorithm):  # type: ignore[misc]
     """Finds the connected subgraph with the highest Shapley value, by Monte Carlo tree search.
 
-    Up to `exact_nodes` nodes, every subgraph gets its exact value instead. `max_work` bounds the nodes and
-    messages that the model is run on for one item: first rollouts are cut, then samples, then candidate nodes.
+    Up to `exact_nodes` nodes, every subgraph gets its exact value instead. `max_work` bounds the work on
+    one item, in messages sent or their equal: first rollouts are cut, then samples, then candidate nodes.
     """
 
     def __init__(
@@ -56,13 +56,13 @@ class SubgraphX(ExplainerAlgorithm):  # type: ignore[misc]
         exploration: float = 10.0,
         samples: int = 100,
         exact_nodes: int = 12,
-        max_work: float = 5e7,
+        max_work: float = 2e8,
         seed: int = 0,
     ) -> None:
         super().__init__()
         if min(max_nodes, rollouts, children, samples) < 1 or exact_nodes > 16:
             raise GDLError(
-                "SubgraphX needs max_nodes, rollouts, children and samples of at least 1, and exact_nodes of at most 16"
+                "max_nodes, rollouts, children and samples must be at least 1, and exact_nodes at most 16"
             )
         self.max_nodes, self.rollouts, self.branching = max_nodes, rollouts, children
         self.exploration, self.samples, self.exact_nodes = exploration, samples, exact_nodes
@@ -108,7 +108,7 @@ class SubgraphX(ExplainerAlgorithm):  # type: ignore[misc]
         fields, item = batch.fields, int(batch.items[0])
         if not len(fields.nodes):
             return Choices(item, (Choice(fields.nodes, 0.0),), True)
-        affordable = self.max_work / (len(fields.nodes) + len(fields.messages))
+        affordable = self.max_work / batch.work
         # A rollout runs about one new coalition for each level, child and sample.
         players = np.clip(affordable // (self.branching * _FEWEST_SAMPLES), _FEWEST_PLAYERS, MOST_PLAYERS)
         game = Game(batch, int(players))

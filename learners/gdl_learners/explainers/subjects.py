@@ -16,6 +16,8 @@ from gdl_learners.fields import Fields, batches
 from gdl_learners.sparse import Pattern, SparseRows
 from gdl_learners.trained import BATCH_SIZE, TrainedGNN
 
+NODE_WORK = 4
+
 
 class Batch(ABC):
     """A model on some items' fields. Its *fit* is the log-probability of the label that is explained."""
@@ -32,6 +34,8 @@ class Batch(ABC):
     """The positions in `fields` of the nodes that node and edge items stand on."""
     channels: int
     """About how many numbers the model holds for a node."""
+    work: int
+    """What one pass costs: over all layers, 1 for a message and NODE_WORK for a node's new state."""
 
     def tensor(self, array: Any) -> Tensor:
         return torch.as_tensor(
@@ -54,7 +58,7 @@ class Batch(ABC):
 
     @abstractmethod
     def fit_copies(self, present: Tensor) -> Tensor:
-        """The fit [copies] of a batch of one field, with each node's features times `present` [nodes, copies]."""
+        """For one field, the fit [copies] with each node's features times `present` [nodes, copies]."""
 
 
 class Subject(ABC):
@@ -73,7 +77,7 @@ class Subject(ABC):
 
     @abstractmethod
     def batches(self, items: Ints, limit: int = BATCH_SIZE) -> Iterator[Batch]:
-        """The items in order, in batches of about `limit` nodes and messages; one at a time for a limit of 1."""
+        """The items in order, in batches of about `limit` nodes and messages; singly for a limit of 1."""
 
 
 class GNNSubject(Subject):
@@ -97,6 +101,8 @@ class GNNBatch(Batch):
         self.labels, self.wiring = inputs.local(items, fields, gnn.context)
         self.embedded = gnn.embedded(fields.nodes, self.labels)[:, None]
         self.channels = self.embedded.size(2)
+        layers = self.wiring.trimmed or [self.wiring.edges] * gnn.network.hops
+        self.work = len(fields.nodes) + sum(len(edges) + NODE_WORK * edges.row_count for edges in layers)
         self.edges = inputs.edge_of[fields.messages]
         if gnn.data.task == "graph":
             self.graph_sizes, self.anchors = np.bincount(fields.node_owner, minlength=len(items)), items[:0]
