@@ -34,7 +34,7 @@ def _digest(*parts: bytes) -> str:
 
 def fingerprint(data: Dataset) -> str:
     """Of the items and edges. Labels and features stay out: editing them does not make an item unseen."""
-    graphs = data.graphs
+    graphs = data.graphs if data.molecules is None else data.molecules.as_drawn()
     ids = "\n".join(map(str, data.ids.tolist())).encode(errors="replace")
     return _digest(
         ids, *(ends.astype("<i4").tobytes() for ends in (graphs.node_graph, graphs.sources, graphs.targets))

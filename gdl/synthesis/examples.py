@@ -1,20 +1,21 @@
 """The labelled items as a learner may see them."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdl.errors import DataError
+from gdl.errors import DataError, GDLWarning
 from gdl.graphs.arrays import Array, Ints
 from gdl.graphs.dataset import Dataset
+from gdl.graphs.known_labels import NEVER
 from gdl.graphs.splits import TRAIN, UNUSED, VAL, Split, stratified_parts, time_parts
 from gdl.graphs.splitting import duplicate_groups
 from gdl.language.syntax import Program
 from gdl.matching.matcher import match_outcomes
 
-import os
-FOLDS = int(os.environ.get("FOLDS", 10))
+FOLDS = 20
 _TRAINING_SHARE = 0.85
 _OUTCOMES_AT_ONCE = 50_000_000
 _WORK_LIMIT = 2_000_000
@@ -41,8 +42,26 @@ def learning_view(data: Dataset, seed: int) -> Dataset:
     if known is None or (view.partition is not None and view.partition.time_ranks is not None):
         return view  # an item that sees only earlier labels learns nothing of its own from them
     groups = np.arange(FOLDS, FOLDS + len(view), dtype=np.int32)
-    groups[view.train] = np.random.default_rng([seed, 1]).permutation(len(view.train)) % FOLDS
-    return replace(view, fixed_known_labels=replace(known, group=groups))
+    groups[usable] = np.random.default_rng([seed, 1]).permutation(usable.sum()) % FOLDS
+    # Weights are fitted on both parts, so both are as visible as they will be to the test items.
+    horizon = np.full(len(view), NEVER, np.int32)
+    return replace(view, fixed_known_labels=replace(known, group=groups, horizon=horizon))
+
+
+def warn_of_conflicts(data: Dataset) -> None:
+    if data.molecules is None:
+        return
+    items, codes = data.labelled, data.label_codes[data.labelled]
+    _, first, group_of = np.unique(duplicate_groups(data)[items], return_index=True, return_inverse=True)
+    clashing = np.unique(group_of[codes != codes[first[group_of]]])
+    if len(clashing):
+        shown = "; ".join(" = ".join(map(str, data.ids[items[group_of == group]][:4])) for group in clashing[:10])
+        warnings.warn(
+            f"{data.name}: duplicate molecules have conflicting labels in {len(clashing):,} "
+            f"case{'s' if len(clashing) > 1 else ''}, by id: {shown}{'; ...' if len(clashing) > 10 else ''}",
+            GDLWarning,
+            stacklevel=3,
+        )
 
 
 def _with_validation(data: Dataset, seed: int) -> Split:
@@ -72,6 +91,10 @@ class Examples:
             random, share = np.random.default_rng([seed, 2]), most / len(data.labelled)
             parts = [part[random.random(len(part)) < share] for part in parts]
         return cls(data, np.concatenate(parts), len(parts[0]), jobs)
+
+    def among(self, items: Ints) -> "Examples":
+        kept = np.isin(self.items, items)
+        return replace(self, items=self.items[kept], training_count=int(kept[: self.training_count].sum()))
 
     @property
     def codes(self) -> Ints:

@@ -27,6 +27,14 @@ class Scan(NamedTuple):
     histogram: Array
 
 
+class Workspace(NamedTuple):
+    """Working memory for one thread."""
+
+    scratch: kernels.Scratch
+    weights: Array
+    """What each item adds to a scan's sums."""
+
+
 class Scanner:
     """Scans the `items` that it has tallies for: the first of those offered, as many as there is room for."""
 
@@ -37,7 +45,8 @@ class Scanner:
         self._width = len(vocabulary.literals)
         self._first_edge_literal = vocabulary.first_edge_literal
         self._space = space = self._lay_out(data)
-        self._no_weights = np.zeros(len(data), complex)
+        self._item_count = len(data)
+        self._shares = vocabulary.shares()
 
         items = items.astype(np.int32)
         most_level = len(COUNTS) if counts else 0
@@ -88,16 +97,34 @@ class Scanner:
         starts[rows, 0], starts[rows, 1] = np.r_[0, ends][:-1], ends
         return kernels.Tallies(starts, run_starts.astype(np.int32)[runs] + levels, run_starts)
 
-    def scratch(self) -> kernels.Scratch:
-        """Working memory for one thread."""
+    def workspace(self) -> Workspace:
         most_rows = MOST_VARIABLES * (MOST_VARIABLES + 2)
-        return kernels.Scratch(
+        scratch = kernels.Scratch(
             np.zeros(len(self.vocabulary.node_masks), np.int8),
             *(np.zeros(most_rows, np.int64) for _ in range(5)),
             np.zeros(MOST_VARIABLES * COUNTS[-1], np.int32),
             np.zeros((MOST_VARIABLES * SLOTS_PER_VARIABLE + most_rows, self._width // 64), np.uint64),
             np.zeros(self._width, np.int32),
         )
+        return Workspace(scratch, np.zeros(self._item_count, complex))
+
+    def rerooted(self, pattern: Pattern) -> Pattern:
+        """The same graph pattern, to be scanned from its rarest variable if that saves much."""
+        if pattern.anchors or len(pattern.variables) < 2:
+            return pattern
+        shares = [min([self._shares[each] for each in variable.literals], default=1.0) for variable in pattern.variables]
+        for link in pattern.links:
+            for literal in link.literals:
+                shares[link.target] = min(shares[link.target], self._shares[literal])
+        around = pattern.neighbours()
+        single = [place for place, variable in enumerate(pattern.variables) if variable.copies == 1 and around[place]]
+        root = min(single, key=shares.__getitem__, default=0)
+        if shares[root] > shares[0] / 2 or not around[0]:
+            return pattern
+        order = [root]
+        for place in order:
+            order += sorted({*around[place]}.intersection(single).difference(order), key=shares.__getitem__)
+        return pattern.keeping(order + [place for place in range(len(shares)) if place not in order])
 
     @staticmethod
     def can_scan(pattern: Pattern) -> bool:
@@ -112,16 +139,16 @@ class Scanner:
         )
 
     def scan(
-        self, pattern: Pattern, items: Ints, scratch: kernels.Scratch, stop: StopFlag, weights: Array | None = None
+        self, pattern: Pattern, items: Ints, workspace: Workspace, stop: StopFlag, *, collect: bool = True
     ) -> Scan:
-        """With weights, also sum them for every refinement of the pattern."""
+        """Find the matches among the items and, to collect, sum their weights for every refinement."""
+        scratch, weights = workspace
         variable_count = len(pattern.variables)
         histogram, limit = _NO_HISTOGRAM, _MATCHING_LIMIT
-        if weights is not None:
+        if collect:
             slots = variable_count * SLOTS_PER_VARIABLE + len(pattern.links)
             histogram, limit = np.zeros(self._tally_cells + slots * self._width, complex), _COLLECTING_LIMIT
         matched = np.empty(len(items), np.int32)
-        weights = self._no_weights if weights is None else weights
         job = kernels.Pass(self._plan(pattern), variable_count, items, weights, limit, matched, histogram)
         count, abandoned, work, weight = kernels.scan(self._space, self._tallies, scratch, job, stop)
         return Scan(matched[:count], abandoned, work, weight, histogram)

@@ -12,20 +12,21 @@ from gdl.language.syntax import Program, Value, Weight
 from gdl.matching.outcomes import UNKNOWN, YES
 from gdl.models.decisions import softmax
 from gdl.runtime import progress
-from gdl.synthesis.boosting import Booster, Budget
+from gdl.synthesis.boosting import Booster
+from gdl.synthesis.climbing import Match
 from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples
 from gdl.synthesis.logistic import Fit
 from gdl.synthesis.patterns import Pattern
 from gdl.synthesis.presentation import weighted
 from gdl.synthesis.scanning import Scanner
-from gdl.synthesis.selection import Selector
+from gdl.synthesis.selection import Selector, fit_scorecard
 from gdl.synthesis.simplification import simplify
 from gdl.synthesis.translation import Translator
 from gdl.synthesis.vocabulary import Vocabulary
 
 MOST_PROGRAMS = 200
-_MOST_POOLED_MATCHES = 60_000_000
+_MOST_POOLED_MATCHES = 25_000_000
 _WEIGHT_DIGITS = 2
 import time
 T = {}
@@ -50,60 +51,65 @@ def learn_scorecard(
     data, most = examples.data, max_programs or max(MOST_PROGRAMS, len(start))
     translator = Translator(vocabulary, data)
     t0 = time.process_time()
-    patterns = _gather(examples, vocabulary, [translator.pattern(program) for program in start], seed, deadline)
+    scanner = Scanner(data, vocabulary, np.random.default_rng([seed, 6]).permutation(examples.items), counts=True)
+    pool = _gather(examples, scanner, [translator.pattern(program) for program in start], seed, deadline)
     t1 = time.process_time()
+    examples = examples.among(scanner.items)
     with progress.track("Choosing programs", 3) as advance:
-        matches, kept = _match_pool([*start, *map(translator.program, patterns)], len(start), examples)
-        t2 = time.process_time()
-        patterns = [patterns[place - len(start)] for place in kept[len(start) :]]
-        advance(1)
-        sizes = np.array([0] * len(start) + [pattern.size for pattern in patterns])
+        columns = [np.flatnonzero(outcomes == YES) for outcomes in examples.outcomes(start)]
+        rows = np.zeros(len(data), np.int32)
+        rows[examples.items] = np.arange(len(examples.items))
+        matches = _match_matrix(columns + [rows[match.items] for match in pool], len(examples.items))
+        sizes = np.array([0] * len(start) + [match.pattern.size for match in pool])
         selector = Selector(
-            matches, examples.codes, len(data.classes), examples.training_count, sizes, len(start), seed, deadline
+            matches, examples.codes, len(data.classes), examples.training_count, sizes, 0 if data.task == "graph" else float(os.environ.get("A", 1.5)), len(start), seed, deadline
         )
         # A threshold is set on the validation items, so the weights must not have seen them.
-        chosen, fit = selector.select(most, len(examples.items) if positive is None else examples.training_count)
-        t3 = time.process_time()
+        chosen, targets, penalty = selector.select(most, len(examples.items) if positive is None else examples.training_count)
+        t2 = time.process_time()
         if os.environ.get("DEBUG") and "debug" in selector.__dict__:
-            T["teacher"] = (selector.debug, list(map(translator.program, patterns)))
+            T["teacher"] = (selector.debug, [translator.program(m.pattern) for m in pool])
         advance(1)
-        outcomes = matches[:, chosen].T.astype(np.uint8).toarray()
-        found = [patterns[place - len(start)] for place in chosen[len(start) :]]
-        found = simplify(found, outcomes[len(start) :], examples, translator, deadline)
+
+        patterns = [pool[place - len(start)].pattern for place in chosen[len(start) :]]
+        exact = list(examples.outcomes([*start, *map(translator.program, patterns)]))
+        kept = _settled_and_distinct(exact, len(start))
+        outcomes = np.array([exact[place] for place in kept], np.uint8).reshape(len(kept), len(examples.items))
+        fit = fit_scorecard((outcomes[:, : len(targets)] == YES).T.astype(np.float32), targets, penalty[kept])
         advance(1)
-    T["times"] = (t1 - t0, t2 - t1, t3 - t2, time.process_time() - t3, len(patterns))
-    return _written([*start, *map(translator.readable, found)], outcomes, fit, examples, positive, len(start))
+        t3 = time.process_time()
+        patterns = [patterns[place - len(start)] for place in kept[len(start) :]]
+        patterns = simplify(patterns, outcomes[len(start) :], examples, translator, deadline)
+        advance(1)
+    T["times"] = (t1 - t0, t2 - t1, t3 - t2, time.process_time() - t3, len(pool), T["work"] / 1e6)
+    return _written([*start, *map(translator.readable, patterns)], outcomes, fit, examples, positive, len(start))
 
 
-def _gather(
-    examples: Examples, vocabulary: Vocabulary, start: list[Pattern], seed: int, deadline: Deadline
-) -> list[Pattern]:
+def _gather(examples: Examples, scanner: Scanner, start: list[Pattern], seed: int, deadline: Deadline) -> list[Match]:
     """The pool, the most useful first, and no larger than can be weighed in the memory and time left."""
-    data = examples.data
-    scanner = Scanner(data, vocabulary, np.random.default_rng([seed, 6]).permutation(examples.items), counts=True)
-    booster = Booster(data, scanner, seed, examples.jobs)
-    anchors = Pattern.most_general(data.task).anchors
+    booster = Booster(examples.data, scanner, seed, examples.jobs)
+    anchors = Pattern.most_general(scanner.task).anchors
     booster.run([each for each in start if each.anchors == anchors and scanner.can_scan(each)], deadline)
-    pool = sorted(booster.pool, key=lambda candidate: -candidate.gain)
-    loads = np.cumsum([len(candidate.items) for candidate in pool]) * len(examples.items) / len(scanner.items)
+    T["work"] = booster.work
+    pool = [candidate.match for candidate in sorted(booster.pool, key=lambda candidate: -candidate.gain)]
+    pool = [match for match in pool if len(match.items) < len(scanner.items)]
     room = _MOST_POOLED_MATCHES // (30 if deadline.cut_short else 1)
-    return [candidate.pattern for candidate in pool[: max(20, int(np.searchsorted(loads, room)))]]
+    return pool[: max(20, int(np.searchsorted(np.cumsum([len(match.items) for match in pool]), room)))]
 
 
-def _match_pool(programs: list[Program], required: int, examples: Examples) -> tuple[sparse.csr_array, list[int]]:
-    """Exact matches, items by programs, of the programs that are settled and tell some items apart."""
-    columns, kept, seen = [np.zeros(0, np.int32)], [], set()
-    for place, outcomes in enumerate(examples.outcomes(programs)):
-        matched = np.flatnonzero(outcomes == YES).astype(np.int32)
-        packed = np.packbits(outcomes).tobytes()
-        is_useful = 1 < len(matched) < len(outcomes) and outcomes.max() != UNKNOWN and packed not in seen
-        if place < required or is_useful:
-            seen.add(packed)
-            columns.append(matched)
-            kept.append(place)
-    rows, ends = np.concatenate(columns), offsets_of(np.array([len(each) for each in columns[1:]], int))
-    shape = len(examples.items), len(kept)
-    return sparse.csc_array((np.ones(len(rows), np.float32), rows, ends.astype(np.int32)), shape).tocsr(), kept
+def _match_matrix(columns: list[Ints], item_count: int) -> sparse.csr_array:
+    rows = np.concatenate([np.zeros(0, np.int32), *columns], dtype=np.int32)
+    ends = offsets_of(np.array([len(column) for column in columns], int)).astype(np.int32)
+    return sparse.csc_array((np.ones(len(rows), np.float32), rows, ends), (item_count, len(columns))).tocsr()
+
+
+def _settled_and_distinct(outcomes: list[Array], required: int) -> list[int]:
+    first_with: dict[bytes, int] = {}
+    return [
+        place
+        for place, found in enumerate(outcomes)
+        if (first_with.setdefault(found.tobytes(), place) == place and found.max() != UNKNOWN) or place < required
+    ]
 
 
 def _written(

@@ -19,7 +19,7 @@ from gdl.synthesis.projection import Projection
 
 E = lambda n, d: float(os.environ.get(n, d))
 _PENALTIES = (200.0, 60.0, 20.0, 6.0, 2.0)
-_STUDENT_PENALTY = E("SPEN", 0.3)
+_LEAST_PENALTY = 0.3
 _MOST_COMPACT = 12
 _MOST_PROJECTED_ITEMS = 8000
 _MOST_SWAPS = int(E("SWAPS", 30))
@@ -30,7 +30,9 @@ _LEAST_WEIGHT = E("LEAST", 0.1)
 
 class Selection(NamedTuple):
     programs: list[int]
-    fit: Fit
+    targets: Floats
+    """What their weights are to be fitted to: the labels, or the teacher's probabilities."""
+    penalties: Floats
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Selector:
     class_count: int
     training_count: int
     sizes: Ints
+    size_exponent: float
+    """How steeply a program's penalty grows with its size."""
     required: int
     """So many programs, from the first, are the user's and stay in."""
     seed: int
@@ -55,6 +59,14 @@ class Selector:
     def _training(self) -> Matches:
         return self.matches[: self.training_count]
 
+    @cached_property
+    def _relative_penalties(self) -> Floats:
+        """A rare program needs a larger weight to say as much, so it pays less for one."""
+        shares = self.matches.T @ np.ones(len(self.codes), np.float32) / len(self.codes)
+        spreads = shares * (1 - shares) + 0.005
+        penalties: Floats = spreads ** E("B", 0.75) * np.maximum(self.sizes, 1) ** self.size_exponent
+        return penalties * (np.sum(spreads / penalties) / spreads.sum())
+
     def _validation_losses(self, scores: Floats) -> Floats:
         return losses(scores[self.training_count :], self._targets[self.training_count :])
 
@@ -67,30 +79,30 @@ class Selector:
         penalty, teacher = self._teacher()
         targets = self._targets[:fitted_count]
         if (compact := self._compact(teacher.scores(self.matches), most)) is not None:
-            return self._fitted(compact, targets)
+            return Selection(compact, targets, np.full(len(compact), _LEAST_PENALTY))
         matches = self.matches[:fitted_count]
         if not self.deadline.is_over():
-            teacher = fit(matches, targets, penalty, teacher)
+            teacher = fit(matches, targets, penalty * self._relative_penalties, teacher)
         self.__dict__["debug"] = (penalty, teacher)
         scores = teacher.scores(matches)
         chances = softmax(scores)
         doubt = (chances * (1 - chances)).sum(axis=1) / self.class_count
-        projection = self._projection(scores, doubt + E("FLOOR", 0.1) * doubt.mean())
+        penalties = penalty * self._relative_penalties
+        projection = self._projection(scores, doubt + 0.1 * doubt.mean(), 2 * penalties, teacher.weights)
         programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
         unexplained = np.cumsum(gains[::-1])[::-1]
         chosen = list(programs[: max(self.required, int((unexplained > _NEGLIGIBLE_SHARE * sum(gains)).sum()))])
         for _ in range(_MOST_SWAPS):
             if not chosen or self.deadline.is_over() or not projection.swap(chosen, self.required):
                 break
-        mix = E("MIX", 0)
-        return self._fitted(chosen, chances * (1 - mix) + mix * targets)
+        return Selection(chosen, chances, penalties[chosen] / 10)
 
     def _teacher(self) -> tuple[float, Fit]:
         """Along a path of falling penalties, the last fit that lowered the validation loss."""
         targets = self._targets[: self.training_count]
         best: tuple[float, float, Fit] | None = None
         for penalty in _PENALTIES:
-            teacher = fit(self._training, targets, penalty, best and best[2])
+            teacher = fit(self._training, targets, penalty * self._relative_penalties, best and best[2])
             loss = float(self._validation_losses(teacher.scores(self.matches)).sum())
             if best is not None and loss > best[0] + E("SLACK", 1.0):
                 break
@@ -100,14 +112,14 @@ class Selector:
         assert best is not None
         return best[1:]
 
-    def _projection(self, scores: Floats, importance: Floats) -> Projection:
+    def _projection(self, scores: Floats, importance: Floats, ridge: Floats, prior: Floats) -> Projection:
         chances = np.ones(len(scores))
         if len(scores) > _MOST_PROJECTED_ITEMS:
             chances = np.minimum(1, importance * (_MOST_PROJECTED_ITEMS / importance.sum()))
         drawn = np.flatnonzero(np.random.default_rng([self.seed, 5]).random(len(scores)) < chances)
         matches = self.matches[drawn].toarray().T
         appeal = 1 / (1 + E("APPEAL", 0.1) * self.sizes)
-        return Projection(np.ascontiguousarray(matches), scores[drawn], importance[drawn] / chances[drawn], appeal)
+        return Projection(np.ascontiguousarray(matches), scores[drawn], importance[drawn] / chances[drawn], appeal, ridge, prior)
 
     def _compact(self, teacher_scores: Floats, most: int) -> list[int] | None:
         """A handful of programs, or none, where that does as well as the teacher."""
@@ -115,7 +127,7 @@ class Selector:
         teacher_losses = self._validation_losses(teacher_scores)
         teacher_errors = np.count_nonzero(teacher_scores.argmax(axis=1) != self.codes)
         rarity = 1 / np.sqrt(targets @ targets.mean(axis=0))
-        projection = self._projection(targets, rarity / rarity.mean())
+        projection = self._projection(targets, rarity / rarity.mean(), np.ones(len(self.sizes)), np.zeros((len(self.sizes), 1)))
         programs = list(range(self.required))
         if not self._shows_signal(teacher_losses):
             return programs
@@ -127,7 +139,7 @@ class Selector:
                 if not projection.swap(programs, self.required):
                     break
             columns = self._columns(programs)
-            scores = fit(columns[train], targets, _STUDENT_PENALTY).scores(columns)
+            scores = fit(columns[train], targets, _LEAST_PENALTY).scores(columns)
             errors = np.count_nonzero(scores.argmax(axis=1) != self.codes)
             if errors <= teacher_errors and self._validation_losses(scores).sum() <= teacher_losses.sum() + 0.5:
                 return programs
@@ -152,12 +164,12 @@ class Selector:
         # Each part of a program was picked among some hundreds, which is worth about six nats.
         return bool((evidence > 6 * self.sizes + 4 + self.class_count).any())
 
-    def _fitted(self, programs: list[int], targets: Floats) -> Selection:
-        """Among many classes, a program keeps a weight only for those that it says something about."""
-        columns = self._columns(programs)[: len(targets)]
-        student = fit(columns, targets, _STUDENT_PENALTY)
-        if self.class_count > 2 and programs:
-            weights = student.weights - np.sort(student.weights, axis=1)[:, (self.class_count - 1) // 2, None]
-            allowed = np.abs(weights) >= np.minimum(_LEAST_WEIGHT, np.abs(weights).max(axis=1, keepdims=True))
-            student = fit(columns, targets, _STUDENT_PENALTY, Fit(student.base, weights * allowed), allowed)
-        return Selection(programs, student)
+
+def fit_scorecard(matches: Floats, targets: Floats, penalty: Floats) -> Fit:
+    """Among many classes, a program keeps a weight only for those that it says something about."""
+    student = fit(matches, targets, penalty)
+    if targets.shape[1] == 2:
+        return student
+    weights = student.weights - np.sort(student.weights, axis=1)[:, (targets.shape[1] - 1) // 2, None]
+    allowed = np.abs(weights) >= np.minimum(_LEAST_WEIGHT, np.abs(weights).max(axis=1, keepdims=True))
+    return fit(matches, targets, penalty, Fit(student.base, weights * allowed), allowed)

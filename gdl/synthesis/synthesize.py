@@ -18,7 +18,7 @@ from gdl.models.provenance import learned_settings
 from gdl.readers.load import load
 from gdl.synthesis.bottom_up import BottomUp
 from gdl.synthesis.deadline import Deadline
-from gdl.synthesis.examples import Examples, learning_view
+from gdl.synthesis.examples import Examples, learning_view, warn_of_conflicts
 from gdl.synthesis.methods import METHODS
 from gdl.synthesis.presentation import with_unique_names
 from gdl.synthesis.rules import Rule, learn_rules
@@ -71,6 +71,7 @@ def synthesize(
         sets=is_scorecard,
     )
     view = learning_view(data, seed)
+    warn_of_conflicts(data)
     programs = _starting_programs(start, view, dialect, max_programs and max_programs - (not is_scorecard))
     positive = None if positive is None else _positive_class(positive, view, method)
 

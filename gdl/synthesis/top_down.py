@@ -39,16 +39,16 @@ class TopDown:
         return [rule for rules in found for rule in rules]
 
     def _descend(self, code: int, epsilon: float, stop: StopFlag) -> list[Rule]:
-        scanner, scratch = self._scanner, self._scanner.scratch()
+        scanner, workspace = self._scanner, self._scanner.workspace()
         has_label = self._data.label_codes == code
-        weights = has_label + 1j
+        workspace.weights[:] = has_label + 1j
         share = float(has_label[scanner.items].mean())
         seekers = [item for item in scanner.items[:_MOST_STARTS].tolist() if has_label[item]]
         root = Pattern.most_general(self._data.task)
         positions, rules = [_Position(root, np.sort(scanner.items), seekers, -1.0, 0)], []
         while positions and not stop[0] and not self._deadline.search_is_over():
             pattern, candidates, seekers, best_score, idle = positions.pop()
-            scan = scanner.scan(pattern, candidates, scratch, stop, weights)
+            scan = scanner.scan(pattern, candidates, workspace, stop)
             hits, matches = scan.weight.real, scan.weight.imag
             score = rule_score(hits, matches, epsilon)
             if score > best_score:
@@ -63,7 +63,7 @@ class TopDown:
                 rules += self._single_steps(root, scan.histogram, code, share, epsilon)
             moves: dict[Step, list[int]] = {}
             for seeker in seekers:
-                own = scanner.scan(pattern, np.array([seeker], np.int32), scratch, stop, weights).histogram
+                own = scanner.scan(pattern, np.array([seeker], np.int32), workspace, stop).histogram
                 cells = np.flatnonzero(own.imag)
                 if step := self._best_step(pattern, cells, scan.histogram[cells], epsilon, best_score, idle):
                     moves.setdefault(step, []).append(seeker)

@@ -46,6 +46,12 @@ class Vocabulary:
     def label_literals(self) -> frozenset[int]:
         return frozenset(place for place, literal in enumerate(self.literals) if literal.key is Builtin.LABEL)
 
+    def shares(self) -> list[float]:
+        """Roughly, the share of nodes or edges that holds each literal."""
+        samples = (masks[:: len(masks) // 2000 + 1].copy() for masks in (self.node_masks, self.edge_masks))
+        bits = (np.unpackbits(sample.view(np.uint8), axis=1, bitorder="little") for sample in samples)
+        return [share for held in bits for share in (held.sum(axis=0) / max(1, len(held))).tolist()]
+
     def held_by(self, owner: Owner, row: int) -> list[int]:
         masks, first = (self.node_masks, 0) if owner == "node" else (self.edge_masks, self.first_edge_literal)
         bits = np.unpackbits(masks[row].view(np.uint8), bitorder="little")
