@@ -60,7 +60,8 @@ class _Learner(BaseEstimator):  # type: ignore[misc]
             raise DataError("learning programs needs the labels y")
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
-        data = load(graphs, task="graph", labels=labels, jobs=self.n_jobs)
+        data = load(graphs, task="graph", labels=np.zeros(len(labels), int), jobs=self.n_jobs)
+        # Set afterwards, since loading reads labels as it would a table's cells.
         data = data.with_labels(labels[_readable(data)] if len(labels) != len(data) else labels).split("none")
         seed = self.random_state
         return synthesize(

@@ -82,7 +82,7 @@ def _write_parquet(file: IO[bytes], names: Sequence[str], blocks: Blocks) -> Non
     for block in blocks():
         for types, cells in zip(seen, block, strict=True):
             types.update(map(type, cells))
-    plain = {(bool,): pa.bool_(), (int,): pa.int64(), (float,): pa.float64()}
+    plain: dict[tuple[type, ...], Any] = {(bool,): pa.bool_(), (int,): pa.int64(), (float,): pa.float64()}
     kinds = [plain.get(tuple(types - {type(None)}), pa.string()) for types in seen]
 
     def array(cells: list[Any], kind: Any, types: set[type]) -> Any:

@@ -96,7 +96,7 @@ def _by_kind(programs: Sequence[Program]) -> dict[ItemKind, list[Program]]:
 
 
 def _counts(programs: Sequence[Program], data: Dataset, options: RunOptions) -> Results:
-    rows = {}
+    rows: dict[int, Array] = {}
     for group in _by_kind(programs).values():
         rows |= dict(zip(map(id, group), _outcomes(group, data, options), strict=True))
     columns: dict[str, Any] = {"program": [program.name for program in programs]} if programs[0].name else {}

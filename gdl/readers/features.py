@@ -10,6 +10,7 @@ from gdl.graphs.columns import Column
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.splits import PART_NAMES, TEST, TRAIN, UNUSED, VAL
 from gdl.language.schema import ItemKind
+from gdl.readers.labels import MAKES_THE_LABEL
 from gdl.readers.leaks import why_unfit
 from gdl.readers.matrices import parts_from_masks
 from gdl.readers.options import ReadOptions, find_name, fold, no_such_column, warn
@@ -84,14 +85,16 @@ def with_given_split(data: Dataset) -> Dataset:
 
 def with_time(data: Dataset) -> Dataset:
     """The items' time is a numeric column that is named as one, else the first full column of dates."""
-    columns = [column for column in columns_of(data, data.task) if column.name and not column.left_out]
+    columns = [
+        column for column in columns_of(data, data.task) if column.name and column.left_out != MAKES_THE_LABEL
+    ]
     named = [column for column in columns if _TIME_NAME.fullmatch(fold(column.name or ""))]
     for column in named + [
         column for column in columns if isinstance(column, Dates) and column.present().all()
     ]:
         if column.kind == "number" and column.size and column.dense().min() != column.dense().max():
             return replace(data, time_column=column.name)
-        if isinstance(column, Unclear) and data.task == "graph" and data.classes:
+        if isinstance(column, Unclear) and data.task == "graph" and data.classes and not column.left_out:
             raise DataError(f"{column.doubt}, or leave the column out with --ignore")
     return data
 
@@ -104,7 +107,7 @@ def with_sound_features(data: Dataset, options: ReadOptions) -> Dataset:
                 continue
             chosen = _names(options.feature, column, position)
             guarded = options.learning and not chosen and data.molecules is None and len(data.classes) > 1
-            if guarded and column.name != data.time_column and (reason := why_unfit(data, owner, column)):
+            if guarded and (reason := why_unfit(data, owner, column)):
                 warn(
                     f"{data.name}: left out the {owner} column {column.name!r}: {reason}. "
                     "To use it all the same, name it and the other features with --feature"

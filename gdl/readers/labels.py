@@ -18,6 +18,7 @@ from gdl.readers.tables.cells import Unclear
 from gdl.readers.tables.dates import parse_dates
 from gdl.readers.tables.numbers import AmbiguousError, parse_numbers
 
+MAKES_THE_LABEL = "the label is made from it"
 _TEST = re.compile(r"(.+?)\s*(<=|>=|==|!=|<|>|=)\s*(.+)", re.DOTALL)
 _MAX_NUMBERED_CLASSES = 200
 _MAX_FRACTIONAL_CLASSES = 10
@@ -89,7 +90,7 @@ def _taken_out(data: Dataset, name: str, wanted: str, task: ItemKind | None) -> 
                 f"{data.name}: {name!r} is a column of the {owner}s, so it cannot label the {task}s"
             )
         labels = whole
-    tested = () if find_name([name], wanted) else (replace(column, left_out="the label is made from it"),)
+    tested = () if find_name([name], wanted) else (replace(column, left_out=MAKES_THE_LABEL),)
     splits = data.given_splits if task == data.task else ()
     return replace(
         swapped(data, owner, column, *tested), task=task, label_column=None, given_splits=splits

@@ -24,7 +24,7 @@ _ITEMS_A_VALUE = 5
 
 
 def why_unfit(data: Dataset, owner: ItemKind, column: Column) -> str | None:
-    if _is_id(column):
+    if column.name != data.time_column and _is_id(column):
         return "it is just an id, different in nearly every row"
     graphs = data.graphs
     views: list[Column | None] = []

@@ -98,6 +98,8 @@ def finish(data: Dataset, options: ReadOptions) -> Dataset:
         data, recorded["undirected"] = merge_mirrored(data), (True,)
     data = with_sound_features(with_time(data), options)
     recorded |= {name: (value,) for name in ReadOptions.RECORDED if (value := getattr(options, name))}
+    if options.columns:
+        recorded["columns"] = options.columns
     if data.molecules is not None and not data.standardised:
         from gdl.readers.molecules.library import Library
 

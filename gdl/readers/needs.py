@@ -37,6 +37,9 @@ def _for_model(tree: ModelTree, given: ReadOptions) -> ReadOptions:
         needed=needed,
         usual_label=label,
         usual={name: str(recorded[name]) for name in ReadOptions.RECORDED if name in recorded},
+        usual_columns=next(
+            (tuple(map(str, each.values)) for each in tree.input if each.name == "columns"), ()
+        ),
         learning=False,
     )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,25 +12,14 @@ from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
 from gdl.language.schema import ItemKind
 from gdl.readers.options import ReadOptions
-from gdl.readers.tables.cells import Cells, id_array
+from gdl.readers.tables.cells import Cells, id_array, object_fields
 from gdl.readers.tables.table import Table
 
 
-def _plain(value: Any) -> Any:
-    """Arrays and tensors as Python's own values."""
-    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, np.generic) else value
-
-
 def _table(place: str, rows: Sequence[Mapping[Any, Any]]) -> Table:
-    """An attribute that holds vectors, such as `pos`, gives the columns `pos_0`, `pos_1`, ..."""
-    fields = {}
+    fields: dict[str, Cells] = {}
     for name in dict.fromkeys(name for row in rows for name in row):
-        values = [_plain(row.get(name)) for row in rows]
-        if all(value is None or isinstance(value, list | tuple) for value in values):
-            for position, entries in enumerate(zip_longest(*(value or () for value in values))):
-                fields[f"{name}_{position}"] = Cells.of(entries)
-        elif not any(isinstance(value, Mapping) for value in values):
-            fields[str(name)] = Cells.of(values)
+        fields |= object_fields(str(name), [row.get(name) for row in rows])
     return Table(place, fields, np.arange(1, len(rows) + 1))
 
 

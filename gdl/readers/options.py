@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 from gdl.errors import DataError, GDLWarning
@@ -43,6 +44,8 @@ class ReadOptions:
     """The label if the data has it and `label` is not given."""
     usual: Mapping[str, str] = field(default_factory=dict)
     """The key columns that a model's own data had. They count only where a table has them too."""
+    usual_columns: tuple[str, ...] = ()
+    """Likewise its `columns`, for a table as wide that has no header."""
     learning: bool = True
     """False where the columns to use are already settled, so that none needs to be held back."""
 
@@ -88,6 +91,7 @@ class ReadOptions:
         return name, None
 
 
+@lru_cache(1 << 16)
 def fold(name: str) -> str:
     """A column's name without what people vary freely: letter case, and how words are joined."""
     return re.sub(r"[\s_\-]+", "", name).casefold()

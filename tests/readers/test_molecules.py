@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
+from rdkit.Chem.MolStandardize import rdMolStandardize
 
 import gdl
 from gdl.readers.molecules import binary, chemistry, parser
@@ -39,6 +40,8 @@ UNUSUAL = [
     "[CH3:5]C",
     "*C",
     "[Og]",
+    "[H]OC",
+    "CN(=O)=O",
 ]
 
 
@@ -49,7 +52,7 @@ def public_smiles(data_folder, step):
 
 def assert_decodes_alike(smiles):
     molecules = list(map(Chem.MolFromSmiles, smiles))
-    decoded = binary.table_from_binary([molecule.ToBinary(0) for molecule in molecules])
+    decoded = binary.table_from_binary(list(map(chemistry.packed, smiles)))
     for ours, theirs in zip(decoded, table_by_calls(molecules), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
@@ -169,8 +172,12 @@ def test_standardising(values):
         "C[N+](C)(C)C.[Br-]",
         "C[N+](=O)[O-]",
         "O.CCO",
+        "C1.O.C1",
+        "CO.CN",
+        "C[NH3+].OC",
+        "OS(=O)(=O)O.CN",
     ]
-    standard = ["CC(=O)O", "CN", "NCC(=O)O", "C[N+](C)(C)C", "C[N+](=O)[O-]", "CCO"]
+    standard = ["CC(=O)O", "CN", "NCC(=O)O", "C[N+](C)(C)C", "C[N+](=O)[O-]", "CCO", "CC", "CN", "CN", "CN"]
     data = gdl.load(drawn, ignore="chiral").with_molecules(standardised=True)
     written = [data.molecules.smiles(item, True) for item in range(len(data))]
     assert list(map(Chem.CanonSmiles, written)) == list(map(Chem.CanonSmiles, standard))
@@ -180,12 +187,25 @@ def test_standardising(values):
 
 
 def test_shortcuts_agree_with_doing_every_molecule(data_folder):
-    smiles = public_smiles(data_folder, 60)
-    smiles += [Chem.MolToSmiles(Chem.MolFromSmiles(text), doRandom=True) for text in smiles[:100]]
+    smiles = public_smiles(data_folder, 100)
+    smiles += [
+        Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(text), 1, randomSeed=1)[0] for text in smiles[:100]
+    ]
     molecules = gdl.load(smiles).molecules
-    expected = [Chem.CanonSmiles(chemistry.standardised(text)) for text in smiles]
+    settings = rdMolStandardize.CleanupParameters()
+    settings.preferOrganic = settings.largestFragmentChooserCountHeavyAtomsOnly = True
+    chooser, uncharger = rdMolStandardize.LargestFragmentChooser(settings), rdMolStandardize.Uncharger()
+    standard = [uncharger.uncharge(chooser.choose(Chem.MolFromSmiles(text))) for text in smiles]
+    expected = [Chem.CanonSmiles(Chem.MolToSmiles(molecule)) for molecule in standard]
     assert [Chem.CanonSmiles(molecules.smiles(item, True)) for item in range(len(smiles))] == expected
     assert molecules.duplicate_groups().tolist() == list(map(expected.index, expected))
+
+
+def test_the_longest_smiles():
+    longest = "C" * (chemistry.MAX_SMILES_CHARACTERS - 2) + ".O"
+    with pytest.warns(gdl.GDLWarning, match="over the limit of 10,000 characters"):
+        data = gdl.load([longest, longest + "C"])
+    assert data.with_molecules(standardised=True).graphs.node_count == len(longest) - 2
 
 
 def test_duplicates_and_scaffolds():

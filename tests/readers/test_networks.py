@@ -177,6 +177,14 @@ def test_times_and_given_splits():
     assert data.split().partition.recipe == "time:Timestamp"
     assert data.split("given").val.tolist() == list(range(1, 200, 4))
     assert features(data) == ["Timestamp"]
+    assert gdl.load(frame, ignore="timestamp").split().partition.recipe == "time:Timestamp"
+
+
+def test_a_model_remembers_the_columns_of_a_table_without_a_header(write):
+    path = write("bare.csv", network().assign(size=range(200, 0, -1)).to_csv(header=False, index=False))
+    data = gdl.load(path, columns="source,target,rating,sign,size", label="sign", ignore="rating")
+    tree = gdl.synthesize(data, max_programs=1, jobs=1).tree
+    assert load_for(path, tree).labels.tolist() == data.labels.tolist()
 
 
 def test_labels_from_elsewhere(write):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import UTC, date, datetime
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pytest
 
 import gdl
 from gdl.readers import files
+from gdl.readers.tables import bulk, delimited
 
 CLEAN = "source,target,amount,city,label\n007,Zoë,1234.5,NA,fraud\nZoë,F,-2.25,Köln,ok\nF,007,,Oslo,ok\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -80,6 +82,12 @@ def test_typed_frames_keep_gaps_dates_and_large_integers(values):
     data = gdl.load(frame)
     assert data.ids.tolist() == [1, 2, 3]
     assert values(data) == {"n": [2**60 + 1, None], "when": [86400, 172800]}
+
+
+def test_vectors_in_frames_become_columns(values):
+    frame = pd.DataFrame({"source": [1, 2], "target": [2, 3], "pos": [np.array([0.5, 1]), None]})
+    for source in (frame, pa.table(frame)):
+        assert values(gdl.load(source)) == {"pos_0": [0.5, None], "pos_1": [1, None]}
 
 
 def test_workbook(tmp_path, values, edges):
@@ -210,3 +218,18 @@ def test_a_small_table_loads_without_heavy_imports(write):
     code = "import gdl, sys; gdl.load(sys.argv[1]); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code, write("e.csv", CLEAN)], text=True).split()
     assert not {"numba", "pandas", "pyarrow", "rdkit", "scipy", "networkx"} & set(imported)
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_the_bulk_reader_gives_the_same_or_stands_back(write, is_clean, monkeypatch, way):
+    monkeypatch.setattr(delimited, "_BLOCKS_WORTH_ARROW", 1)
+    is_clean(gdl.load(write("edges.csv", SAVED[way])))
+
+
+def test_a_large_table_is_read_in_bulk_with_its_line_numbers(write, monkeypatch):
+    text = "Title\n\nsource,target\n" + '"ann, b",some other account\n' * 40_000 + "ann,\n"
+    results, read = [], bulk.read_in_bulk
+    monkeypatch.setattr(bulk, "read_in_bulk", lambda *given: results.append(read(*given)) or results[-1])
+    with pytest.raises(gdl.DataError, match=":40004: the 'target' cell is empty"):
+        gdl.load(write("e.csv", text))
+    assert results[0].fields["source"].texts == ["ann, b", "ann"]

@@ -1,17 +1,23 @@
 """What RDKit does to each molecule. Helper processes run these, so this file imports little."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 from rdkit import Chem, rdBase
 
-MAX_SMILES_CHARACTERS = 20_000
+MAX_SMILES_CHARACTERS = 10_000
+_MAX_SCAFFOLD_ATOMS = 500
 
 Result = TypeVar("Result")
 
-_STRICT = Chem.SmilesParserParams()
-_STRICT.parseName = False  # or "C C" would be methane, named C
+_FULL, _BARE = Chem.SmilesParserParams(), Chem.SmilesParserParams()
+_FULL.parseName = False  # or "C C" would be methane, named C
+_BARE.sanitize = _BARE.removeHs = False
+_STEREO_OR_HYDROGEN_ATOM = re.compile(r"[@/\\ ]|\[\d*[H#]")
+_CARBON = Chem.MolFromSmarts("[#6]")
 
 
 def each(work: tuple[Callable[[str], Result], Sequence[str]]) -> list[Result]:
@@ -23,7 +29,12 @@ def each(work: tuple[Callable[[str], Result], Sequence[str]]) -> list[Result]:
 def parse(smiles: str) -> Any:
     # RDKit stops reading, without complaint, at characters that it does not know.
     plain = 0 < len(smiles) <= MAX_SMILES_CHARACTERS and smiles.isascii() and smiles.isprintable()
-    return Chem.MolFromSmiles(smiles, _STRICT) if plain else None
+    if not plain:
+        return None
+    if _STEREO_OR_HYDROGEN_ATOM.search(smiles):
+        return Chem.MolFromSmiles(smiles, _FULL)
+    molecule = Chem.MolFromSmiles(smiles, _BARE)  # looking for those two is a seventh of RDKit's work
+    return None if molecule is None or Chem.SanitizeMol(molecule, catchErrors=True) else molecule
 
 
 def packed(smiles: str) -> bytes | str:
@@ -40,8 +51,10 @@ def packed(smiles: str) -> bytes | str:
 
 
 def _problem(unsanitised: Any) -> str | None:
-    problems = () if unsanitised is None else Chem.DetectChemistryProblems(unsanitised)
-    return " ".join(problems[0].Message().split()) if problems else None
+    with suppress(RuntimeError):  # a molecule may be too broken even to be examined
+        for problem in () if unsanitised is None else Chem.DetectChemistryProblems(unsanitised):
+            return " ".join(problem.Message().split())
+    return None
 
 
 def written(molecule: Any) -> tuple[str, list[int]]:
@@ -62,26 +75,43 @@ def written_from_block(block: str) -> tuple[str, list[int]] | str:
 
 
 @cache
-def _standardisers() -> tuple[Any, Any]:
+def _uncharger() -> Any:
     from rdkit.Chem.MolStandardize import rdMolStandardize
 
-    settings = rdMolStandardize.CleanupParameters()
-    settings.preferOrganic = True
-    settings.largestFragmentChooserCountHeavyAtomsOnly = True  # hydrogens depend on how charges were drawn
-    return rdMolStandardize.LargestFragmentChooser(settings), rdMolStandardize.Uncharger()
+    return rdMolStandardize.Uncharger()
 
 
-def standardised(smiles: str) -> str:
-    """The largest fragment, neutralised."""
-    chooser, uncharger = _standardisers()
-    molecule = parse(smiles)
-    try:
-        if "." in smiles:
-            chooser.chooseInPlace(molecule)
-        uncharger.unchargeInPlace(molecule)
-    except (ValueError, RuntimeError):  # RDKit cannot do it for some metal complexes
-        return smiles
-    return str(Chem.MolToSmiles(molecule))
+def _neutralised(smiles: str, molecule: Any) -> tuple[str, bytes]:
+    drawn = molecule.ToBinary(0)
+    if "+" in smiles or "-" in smiles:
+        with suppress(ValueError, RuntimeError):  # RDKit cannot do it for some metal complexes
+            _uncharger().unchargeInPlace(molecule)
+            if molecule.ToBinary(0) != drawn:
+                # Reading it again settles hybridization and conjugation, and numbers atoms as the text does.
+                neutral = Chem.MolToSmiles(molecule)
+                if (molecule := parse(neutral)) is not None:
+                    return neutral, molecule.ToBinary(0)
+    return smiles, drawn
+
+
+def standardised(smiles: str) -> tuple[str, bytes]:
+    """The largest fragment, neutralised, as a SMILES and in binary form.
+
+    Fragments with carbon go first. Cutting the text at its dots costs a third of RDKit's fragment chooser.
+    """
+    fragments = {text: parse(text) for text in smiles.split(".")}
+    if "." in smiles and (
+        None in fragments.values() or " " in smiles
+    ):  # bonds or notes reach across the dots
+        fragments = {text: parse(text) for text in Chem.MolToSmiles(parse(smiles)).split(".")}
+        if None in fragments.values():
+            fragments = {smiles: parse(smiles)}
+    sizes = {
+        text: (part.HasSubstructMatch(_CARBON), part.GetNumHeavyAtoms()) for text, part in fragments.items()
+    }
+    most = max(sizes.values())
+    largest = [_neutralised(text, fragments[text]) for text in fragments if sizes[text] == most]
+    return largest[0] if len(largest) == 1 else min(largest, key=lambda pair: canonical(pair[0]))
 
 
 def _unmapped(smiles: str) -> Any:
@@ -97,7 +127,9 @@ def canonical(smiles: str) -> str:
 
 
 def scaffold(smiles: str) -> str:
-    core = Chem.MurckoDecompose(_unmapped(smiles))
+    core = _unmapped(smiles)
+    if core.GetNumAtoms() <= _MAX_SCAFFOLD_ATOMS:  # RDKit takes cubic time, so a giant is its own scaffold
+        core = Chem.MurckoDecompose(core)
     Chem.RemoveStereochemistry(core)
     core.UpdatePropertyCache(strict=False)
     return str(Chem.MolToSmiles(core, isomericSmiles=False))

@@ -57,12 +57,11 @@ class Library:
     def _standard(self) -> tuple[list[str], AtomTable, Ints]:
         """Each molecule's standard SMILES, their atoms, and which molecules were written anew."""
         texts, changing = list(self.texts), self.may_change()
-        rewritten = self.parser.rewrite(chemistry.standardised, [texts[item] for item in changing])
-        table, faults = self.parser.parse(rewritten)
-        readable = np.delete(np.arange(len(changing)), list(faults))  # the others stay as drawn
-        for index in readable.tolist():
-            texts[changing[index]] = rewritten[index]
-        return texts, self.table.replacing(changing[readable], table), changing[readable]
+        table, rewritten = self.parser.standardise([texts[item] for item in changing])
+        for item, text in zip(changing.tolist(), rewritten, strict=True):
+            texts[item] = text
+        changed = np.array([item for item in changing.tolist() if texts[item] != self.texts[item]], np.int64)
+        return texts, self.table.replacing(changing, table) if len(changed) else self.table, changed
 
     @cached_property
     def _standard_graphs(self) -> Graphs:

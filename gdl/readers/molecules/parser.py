@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 _BATCH = 500
 _MOLECULES_WORTH_A_PROCESS = 3_000
-_MOLECULES_WORTH_A_KERNEL = 200
+_MOLECULES_WORTH_A_KERNEL = 50
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,30 @@ class Parser:
         return AtomTable(*table), dict(zip(positions.tolist(), as_texts(reasons), strict=True))
 
     def _parse(self, smiles: Sequence[str]) -> list[Array]:
-        tables, faults, done = [table_by_calls([])], dict[int, str](), 0
+        tables, faults, done = [_table([], 0)], dict[int, str](), 0
         for results in self.batches(chemistry.packed, smiles):
             faults |= {at: result for at, result in enumerate(results, done) if isinstance(result, str)}
-            molecules = [result for result in results if isinstance(result, bytes)]
+            tables.append(_table([result for result in results if isinstance(result, bytes)], len(smiles)))
             done += len(results)
-            if len(smiles) < _MOLECULES_WORTH_A_KERNEL:
-                tables.append(table_by_calls(list(map(Chem.Mol, molecules))))
-            else:
-                from gdl.readers.molecules.binary import table_from_binary
-
-                tables.append(table_from_binary(molecules))
         return [*joined(tables), np.array(list(faults), np.int64), as_array(list(faults.values()))]
+
+    def standardise(self, smiles: Sequence[str]) -> tuple[AtomTable, list[str]]:
+        def compute() -> list[Array]:
+            results = self.map(chemistry.standardised, smiles)
+            table = _table([binary for _, binary in results], len(smiles))
+            return [*table, as_array([text for text, _ in results])]
+
+        *table, texts = self.remembered("standardise", smiles, compute)
+        return AtomTable(*table), as_texts(texts)
+
+
+def _table(molecules: list[bytes], total: int) -> AtomTable:
+    """`total` is how many molecules the whole job has."""
+    if total < _MOLECULES_WORTH_A_KERNEL:
+        return table_by_calls(list(map(Chem.Mol, molecules)))
+    from gdl.readers.molecules.binary import table_from_binary
+
+    return table_from_binary(molecules)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ Written = tuple[str, list[int]] | str
 
 def read_molecule_table(table: Table, structures: str, options: ReadOptions) -> Dataset:
     require_distinct_ids(table, options)
-    return _reported(molecule_dataset(table, structures, options, Parser(options.jobs)))
+    return _reported(molecule_dataset(table, structures, options, Parser(options.jobs)), options)
 
 
 def require_distinct_ids(table: Table, options: ReadOptions) -> None:
@@ -44,7 +44,7 @@ def read_molecule_list(molecules: Sequence[Any], options: ReadOptions) -> Datase
         else f"{molecule!r} is no molecule"
         for molecule in molecules
     ]  # fmt: skip
-    return _reported(_from_written(table, written, options, Parser(options.jobs)))
+    return _reported(_from_written(table, written, options, Parser(options.jobs)), options)
 
 
 def id_name(table: Table, options: ReadOptions) -> str | None:
@@ -99,10 +99,10 @@ def _from_smiles(table: Table, texts: list[str], options: ReadOptions, parser: P
     )
 
 
-def _reported(data: Dataset) -> Dataset:
+def _reported(data: Dataset, options: ReadOptions) -> Dataset:
     if data.rejected:
         message = describe_rejections(rejection_places(data), len(data.rejected))
-        if not len(data):
+        if not len(data) and options.learning:
             raise DataError(f"{data.name} holds no molecule that can be read; {message}")
         warn(message)
     return data

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import count
+from itertools import count, filterfalse, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +15,11 @@ from gdl.graphs.arrays import Array, Ints
 from gdl.graphs.columns import Column
 from gdl.language.schema import ColumnKind
 from gdl.readers.tables.dates import is_date, parse_dates
-from gdl.readers.tables.numbers import AmbiguousError, is_number, parse_numbers
+from gdl.readers.tables.numbers import AmbiguousError, all_fit, is_number, parse_numbers
 
 # Among numbers, dates or booleans these mean that a value is missing. Among words, NA may be Namibia.
 _MISSING_WORDS = ("NA", "N/A", "n.a.", "NaN", "NaT", "None", "null", "nil", "ND", "n.d.", "<NA>", "\\N")
-_MISSING_SIGNS = ("-", "--", "?", ".", "\N{EN DASH}", "\N{EM DASH}")
+_MISSING_SIGNS = ("", "-", "--", "?", ".", "\N{EN DASH}", "\N{EM DASH}")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _MISSING_MARKS = frozenset(
     spelling
@@ -122,9 +122,24 @@ def cell_text(value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
+def object_fields(name: str, values: Sequence[Any]) -> dict[str, Cells]:
+    """Python objects as columns. Vectors, such as `pos`, give `pos_0`, `pos_1`, ...; mappings give none."""
+    if not set(map(type, values)) <= {str, int, float, type(None)}:
+        values = [
+            value.tolist() if hasattr(value, "__array__") and not isinstance(value, np.generic) else value
+            for value in values
+        ]
+        if all(value is None or isinstance(value, list | tuple) for value in values):
+            entries = zip_longest(*(value or () for value in values))
+            return {f"{name}_{position}": Cells.of(column) for position, column in enumerate(entries)}
+        if any(isinstance(value, Mapping) for value in values):
+            return {}
+    return {name: Cells.of(values)}
+
+
 def id_array(texts: Sequence[str]) -> Array:
     """Integers if all are written as such, else the texts."""
-    return np.array(texts, np.int64 if all(map(_PLAIN_INTEGER.fullmatch, texts)) else object)
+    return np.array(texts, np.int64 if all_fit(_PLAIN_INTEGER, texts) else object)
 
 
 class Conventions(NamedTuple):
@@ -140,7 +155,7 @@ def typed_column(
     """Numbers, dates, booleans or text, whichever all cells are. `kind` is what a model expects."""
     if kind == "text":
         return _text_column(Column, name, cells)
-    filled = [text for text in cells.texts if text and text not in _MISSING_MARKS]
+    filled = list(filterfalse(_MISSING_MARKS.__contains__, cells.texts))
     if not filled and kind is None and any(cells.texts):
         return _text_column(Column, name, cells)
     try:
@@ -179,7 +194,7 @@ def _check_strays(filled: list[str], kind: ColumnKind | None) -> None:
 def _value_column(make: type[Column], name: str, cells: Cells, values: Array) -> Column:
     missing = None
     if len(values) < len(cells.texts):
-        absent = np.array([not text or text in _MISSING_MARKS for text in cells.texts])
+        absent = np.array([text in _MISSING_MARKS for text in cells.texts])
         spread = np.zeros(len(absent), values.dtype)
         spread[~absent] = values
         values, missing = spread, absent[cells.codes]

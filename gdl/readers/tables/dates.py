@@ -8,10 +8,11 @@ from functools import cache
 import numpy as np
 
 from gdl.graphs.arrays import Array
-from gdl.readers.tables.numbers import AmbiguousError
+from gdl.readers.tables.numbers import AmbiguousError, all_fit
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR = r"(?:\d{4}|\d\d)"
+_ISO_IN_UTC = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z?)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+\-Z]*)?")
 _WRITTEN = re.compile(
     rf"""(?:[a-z]{{3,9}},\ )?
@@ -34,7 +35,11 @@ def is_date(text: str) -> bool:
 def parse_dates(texts: Sequence[str], order: str | None) -> Array | None:
     """The moments, or None unless all are dates. `order` settles 01/02/2024."""
     try:
-        if all(map(_ISO.fullmatch, texts)):
+        if all_fit(_ISO_IN_UTC, texts):
+            seconds = (
+                np.array([text.removesuffix("Z") for text in texts], "datetime64[us]").astype(np.int64) / 1e6
+            )
+        elif all_fit(_ISO, texts):
             seconds = np.array([_seconds(moment) for moment in map(datetime.fromisoformat, texts)])
         elif all(map(is_date, texts)):
             seconds = _written_dates([match for match in map(_WRITTEN.fullmatch, texts) if match], order)

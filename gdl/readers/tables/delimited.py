@@ -20,6 +20,7 @@ from gdl.readers.tables.rows import BATCH_ROWS, Batch, tables_from_rows
 from gdl.readers.tables.table import Table
 
 SMILES_SUFFIXES = (".smi", ".smiles", ".ism", ".can", ".cxsmiles")
+_BLOCKS_WORTH_ARROW = 4
 _SEPARATORS = "\t;,| "
 _QUOTED_AND_SPACES = re.compile(r'("[^"]*")(?: +(?=[\t;,|\n]|\Z))?')
 _NAME_COLUMN = re.compile(r"(?:id|name|title|column2)$", re.IGNORECASE)
@@ -28,19 +29,34 @@ _SMILES_LINE = re.compile(r"\s*(\S*(?: \|[^|]*\|)?)\s*(.*)")
 
 def read_delimited(path: Path, options: ReadOptions, chunk_rows: int | None) -> Iterator[Table]:
     blocks = text_blocks(path)
-    head = next(blocks, "")
-    sample = list(islice(filter(str.strip, _lines([head])), SAMPLE_ROWS))
+    head = list(islice(blocks, _BLOCKS_WORTH_ARROW))
+    sample = list(islice(filter(str.strip, _lines(head)), SAMPLE_ROWS))
     separator = _separator(sample)
     is_smiles_file = format_suffix(path) in SMILES_SUFFIXES
-    if is_smiles_file and _has_plain_names(sample, separator, options):
-        batches = _smiles_batches(_lines(chain([head], blocks)))
-        if not options.columns and not smiles_name(line.split()[0] for line in sample):
-            options = replace(options, columns=("smiles", "column2"))  # so a bad first SMILES is no header
-    else:
-        batches = _csv_batches(path, chain([head], blocks), separator or ",")
-    decimal = EITHER_MARK if separator == ";" else None
-    tables = tables_from_rows(str(path), batches, options, chunk_rows, decimal)
-    yield from with_names_as_ids(tables, 1) if is_smiles_file else tables
+    has_plain_names = is_smiles_file and _has_plain_names(sample, separator, options)
+    if has_plain_names and not options.columns and not smiles_name(line.split()[0] for line in sample):
+        options = replace(options, columns=("smiles", "column2"))  # so that a bad first SMILES is no header
+
+    def tables(blocks: Iterable[str], chunk_rows: int | None) -> Iterator[Table]:
+        rows = (
+            _smiles_batches(_lines(blocks))
+            if has_plain_names
+            else _csv_batches(path, blocks, separator or ",")
+        )
+        return tables_from_rows(
+            str(path), rows, options, chunk_rows, EITHER_MARK if separator == ";" else None
+        )
+
+    text: Iterable[str] = chain(head, blocks)
+    if is_smiles_file:
+        return with_names_as_ids(tables(text, chunk_rows), 1)
+    if chunk_rows is None and separator and len(head) == _BLOCKS_WORTH_ARROW:
+        from gdl.readers.tables.bulk import read_in_bulk
+
+        text = list(text)
+        if len(first := next(tables(text, SAMPLE_ROWS))) and (table := read_in_bulk(text, separator, first)):
+            return iter([table])
+    return tables(text, chunk_rows)
 
 
 def _has_plain_names(sample: list[str], separator: str | None, options: ReadOptions) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from gdl.errors import DataError
 from gdl.graphs.columns import Column
 from gdl.readers.files import check_unpacked_size, reading
-from gdl.readers.tables.cells import Cells, Dates, tidied, tidy
+from gdl.readers.tables.cells import Cells, Dates, object_fields, tidied, tidy
 from gdl.readers.tables.table import Field, Table
 
+_PANDAS_INDEX = "__index_level_0__"
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -31,51 +32,50 @@ def read_parquet(path: Path, chunk_rows: int | None) -> Iterator[Table]:
         for batch in (
             file.iter_batches(chunk_rows) if chunk_rows and file.metadata.num_rows else [file.read()]
         ):
-            table = pa.table(batch)
-            named = [
-                pair
-                for pair in zip(table.column_names, table.columns, strict=True)
-                if pair[0] != "__index_level_0__"
-            ]
-            yield _table(str(path), [(name, _field(column)) for name, column in named], len(table), first_row)
-            first_row += len(table)
+            yield _arrow_table(str(path), pa.table(batch), first_row)
+            first_row += len(batch)
 
 
 def frame_table(frame: Any, place: str) -> Table:
     import pyarrow as pa
 
     if not hasattr(frame, "iloc"):
-        table = pa.table(frame)
-        return _table(
-            place, list(zip(table.column_names, map(_field, table.columns), strict=True)), len(table)
-        )
+        return _arrow_table(place, pa.table(frame))
     if all(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     return _table(place, [(str(name), _series_field(series)) for name, series in frame.items()], len(frame))
 
 
-def _table(place: str, fields: list[tuple[str, Field]], size: int, first_row: int = 0) -> Table:
-    names = [tidy(name) for name, _ in fields]
-    if twice := [name for position, name in enumerate(names) if name in names[:position]]:
-        raise DataError(f"{place} has two columns named {twice[0]!r}; rename one")
-    named = {name: field for name, (_, field) in zip(names, fields, strict=True)}
-    return Table(place, named, np.arange(size) + first_row + 1, first_row)
+def _arrow_table(place: str, table: Any, first_row: int = 0) -> Table:
+    columns = zip(table.column_names, table.columns, strict=True)
+    fields = [(name, _field(column)) for name, column in columns if name != _PANDAS_INDEX]
+    return _table(place, fields, len(table), first_row)
 
 
-def _series_field(series: Any) -> Field:
+def _table(place: str, columns: list[tuple[str, Field | list[Any]]], size: int, first_row: int = 0) -> Table:
+    fields: dict[str, Field] = {}
+    for name, column in columns:
+        made = object_fields(tidy(name), column) if isinstance(column, list) else {tidy(name): column}
+        if twice := fields.keys() & made.keys():
+            raise DataError(f"{place} has two columns named {min(twice)!r}; rename one")
+        fields.update(made)
+    return Table(place, fields, np.arange(size) + first_row + 1, first_row)
+
+
+def _series_field(series: Any) -> Field | list[Any]:
     import pyarrow as pa
 
     if series.dtype.kind in "biufM":
         return _field(pa.chunked_array([pa.array(series, from_pandas=True)]))
-    values = series.astype(object).where(series.notna(), None).tolist()
+    values: list[Any] = series.astype(object).where(series.notna(), None).tolist()
     if any(hasattr(value, "GetAtoms") for value in values[:100]):
         from gdl.readers.molecules import chemistry
 
         values = [value and chemistry.written(value)[0] for value in values]
-    return Cells.of(values)
+    return values
 
 
-def _field(column: Any) -> Field:
+def _field(column: Any) -> Field | list[Any]:
     import pyarrow as pa
 
     kind = column.type
@@ -96,4 +96,4 @@ def _field(column: Any) -> Field:
         return Column(None, "boolean", column.fill_null(False).to_numpy(), len(column), missing)
     if pa.types.is_integer(kind) or pa.types.is_float32(kind) or pa.types.is_float64(kind):
         return Column(None, "number", column.fill_null(0).to_numpy().copy(), len(column), missing)
-    return Cells.of(column.to_pylist())
+    return list(column.to_pylist())

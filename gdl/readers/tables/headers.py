@@ -104,7 +104,7 @@ def _names_keys(row: Row, options: ReadOptions) -> bool:
 def find_header(place: str, sample: Sequence[Row], options: ReadOptions) -> Header:
     """`sample` is the first rows, none of them blank. Titles, notes and comments may precede the header."""
     rows = [[tidy(cell) for cell in row] for row in sample]
-    plain = [number for number, row in enumerate(rows) if not is_comment(row)]
+    plain = [number for number, row in enumerate(rows) if any(row) and not is_comment(row)]
     if not plain:
         raise DataError(f"{place} is empty")
     usual = Counter(_filled(rows[number]) for number in plain[len(plain) // 2 :]).most_common(1)[0][0]
@@ -129,7 +129,11 @@ def find_header(place: str, sample: Sequence[Row], options: ReadOptions) -> Head
         names[:2] = ["source", "target"][:width]
     else:
         return Header(list(body[0]), first + 1)
-    return Header(names, first)
+    known = options.usual_columns
+    fits = len(known) == width and (
+        position is None or known[position] == (options.usual.get("smiles") or smiles_name(known))
+    )
+    return Header(list(known) if fits else names, first)
 
 
 def _starts_data(rows: Sequence[Row], number: int) -> bool:

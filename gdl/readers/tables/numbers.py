@@ -11,7 +11,7 @@ from gdl.graphs.arrays import Array
 # A leading zero makes a code, such as 007, and no number.
 _WHOLE = re.compile(r"[+-]?(?:0|[1-9][0-9]*)")
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
-_PLAIN = re.compile(rf"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?ai:inf|infinity))")
+_PLAIN = re.compile(rf"[+-]?(?:(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}|(?ai:infinity|inf))")
 _DECORATED = re.compile(
     r"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>[$€£¥₹]?) ?(?P<late_sign>-?)"
     rf"(?P<digits>[0-9.,][0-9.,' ]*?{_EXPONENT}|inf)"
@@ -38,6 +38,14 @@ class AmbiguousError(Exception):
         self.text, self.problem = text, problem
 
 
+def all_fit(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    """As `fullmatch` on each text, in one call."""
+    if not texts or not pattern.fullmatch(texts[0]):
+        return not texts
+    lines = "\n".join(texts) + "\n"
+    return lines.count("\n") == len(texts) and bool(re.fullmatch(f"(?:(?>{pattern.pattern})\n)*+", lines))
+
+
 def _decorated(text: str) -> re.Match[str] | None:
     return _DECORATED.fullmatch(unicodedata.normalize("NFKC", text).translate(_LOOKALIKES))
 
@@ -59,12 +67,12 @@ def decimal_mark_shown(texts: Sequence[str]) -> str | None:
 
 def parse_numbers(texts: Sequence[str], decimal: str | None, *, padded: bool = False) -> Array | None:
     """The numbers, or None unless all are. `decimal` settles 1,234 and 1.234; `padded` admits 007."""
-    if all(map(_WHOLE.fullmatch, texts)):
+    if all_fit(_WHOLE, texts):
         try:
             return np.array(texts, np.int64)
         except (OverflowError, ValueError):  # as floats they would lose digits, so they stay text
             return None
-    if decimal in (None, "point") and all(map(_PLAIN.fullmatch, texts)):
+    if decimal in (None, "point") and all_fit(_PLAIN, texts):
         return np.array(texts, np.float64)
     if not all(map(is_number, texts)):
         return None

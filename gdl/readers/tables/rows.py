@@ -19,7 +19,7 @@ BATCH_ROWS = 500
 """Few enough that the rows are gone before the garbage collector takes an interest in them."""
 
 _WORD = re.compile(r"(?=.*\w)\S+")
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
+TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 class Batch(NamedTuple):
@@ -123,7 +123,7 @@ def _without_total(place: str, batches: Iterable[Batch]) -> Iterator[Batch]:
             last = batch
     if last:
         first, *others = filter(None, map(str.strip, last.rows[-1]))
-        if _TOTAL.fullmatch(first) and all(map(is_number, others)):
+        if TOTAL.fullmatch(first) and all(map(is_number, others)):
             warn(f"{place}:{last.lines[-1]}: passed over the last row, which holds totals")
             last = last.keeping(range(len(last.rows) - 1))
         yield last
