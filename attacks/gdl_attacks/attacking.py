@@ -12,7 +12,8 @@ from gdl.graphs.columns import spelling
 from gdl.graphs.dataset import Dataset
 from gdl.language.syntax import Value
 from gdl.models.model import Model
-from gdl.runtime.threads import map_threads
+from gdl.runtime import progress
+from gdl.runtime.threads import StopFlag, map_threads
 from gdl_attacks.edits import imitated_edges, move_ends, with_edges
 from gdl_attacks.inspectors import Ranking, detection
 from gdl_attacks.networks.network import NO_EDGES
@@ -138,8 +139,16 @@ def budget_of(data: Dataset, victim: int, options: Options) -> int:
     return max(1, len(set(neighbours[offsets[victim] : offsets[victim + 1]].tolist()) - {victim}))
 
 
-def each_of(work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None) -> list[Result]:
-    return map_threads(lambda item, _: work(item), items, jobs)
+def _each(
+    title: str, work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
+) -> list[Result]:
+    def counted(item: Item, _: StopFlag) -> Result:
+        result = work(item)
+        advance(1)
+        return result
+
+    with progress.track(title, len(items)) as advance:
+        return map_threads(counted, items, jobs)
 
 
 def _id_pairs(data: Dataset, ends: Ints) -> tuple[tuple[Any, Any], ...]:
@@ -153,20 +162,25 @@ def perturb(
     method = attack_name(method, on_gdl=on_gdl)
     inspector_name(options.inspector, on_gdl=on_gdl)
     subject.prepare(method, np.array([goal.victim for goal in goals], np.int64), options)
-    return each_of(lambda goal: perturb_one(subject, method, goal, options), goals, jobs)
+    return _each(method, lambda goal: _perturb_one(subject, method, goal, options), goals, jobs)
 
 
-def perturb_one(subject: Subject, method: str, goal: Goal, options: Options) -> Perturbation:
-    data, classes, (victim, target) = subject.data, subject.classes, goal
+def _perturb_one(subject: Subject, method: str, goal: Goal, options: Options) -> Perturbation:
+    (victim, target), data = goal, subject.data
     budget, before = budget_of(data, victim, options), subject.predict(victim, NO_EDGES)
-    graphs = data.graphs
-    usable = min(budget, len(data) * (1 + graphs.directed))
+    usable = min(budget, len(data) * (1 + data.graphs.directed))
     if method == "fga":
         target = None
     elif target is None:
         target = subject.default_target(victim, usable, options)
     idle = target == before or not budget
     moves = NO_EDGES if idle else subject.search(method, victim, target, usable, options)
+    return outcome(subject, method, Goal(victim, target), budget, before, moves)
+
+
+def outcome(subject: Subject, method: str, goal: Goal, budget: int, before: int, moves: Ints) -> Perturbation:
+    """What the subject makes of these moves, however they were found."""
+    (victim, target), data, graphs, classes = goal, subject.data, subject.data.graphs, subject.classes
     return Perturbation(
         data.ids[[victim]].tolist()[0],
         method,
@@ -187,10 +201,10 @@ def perturb_one(subject: Subject, method: str, goal: Goal, options: Options) -> 
 def examine(
     subject: Subject, perturbations: Sequence[Perturbation], options: Options, jobs: int | None
 ) -> list[Finding]:
-    return each_of(lambda done: examine_one(subject, done, options), perturbations, jobs)
+    return _each("Inspecting", lambda done: _examine_one(subject, done, options), perturbations, jobs)
 
 
-def examine_one(subject: Subject, done: Perturbation, options: Options) -> Finding:
+def _examine_one(subject: Subject, done: Perturbation, options: Options) -> Finding:
     name = inspector_name(options.inspector, on_gdl=isinstance(subject, GDLSubject))
     ranking = subject.rank(done.victim, done.moves, subject.classes.index(done.after), options)
     top = Ranking(ranking.ends[: options.top], ranking.scores[: options.top], ranking.added[: options.top])

@@ -83,12 +83,14 @@ def simple_undirected(data: Dataset) -> Dataset:
     graphs = data.graphs
     edges, _ = simple_edges(graphs)
     if graphs.directed:
-        warnings.warn(
-            f"{data.name} is directed; the GNN under attack reads it as undirected", GDLWarning, 2
-        )
+        warnings.warn(f"{data.name} is directed; the GNN under attack reads it as undirected", GDLWarning, 2)
     elif len(edges) < graphs.edge_count:
         left_out = graphs.edge_count - len(edges)
-        warnings.warn(f"{data.name}: {left_out:,} loops and repeated edges are hidden from the GNN under attack", GDLWarning, 2)
+        warnings.warn(
+            f"{data.name}: {left_out:,} loops and repeated edges are hidden from the GNN under attack",
+            GDLWarning,
+            2,
+        )
     else:
         return data
     data = replace(data, graphs=replace(graphs, directed=False))

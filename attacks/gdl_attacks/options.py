@@ -65,7 +65,7 @@ class Options:
     top: int = 15
     """How many of the inspector's edges are looked at."""
     stealth_weight: float | None = None
-    """GEAttack's lambda. The default is, for each victim, the largest that still flips it."""
+    """GEAttack's lambda. The default is to search for it, for each victim."""
     inner_steps: int = 3
     inner_rate: float = 0.01
     seed: int = 0

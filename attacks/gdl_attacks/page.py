@@ -35,9 +35,9 @@ def write_page(evaluation: "Evaluation", path: str | os.PathLike[str]) -> None:
         for trials in by_victim[:_MOST_VICTIMS]
     ]
     legend = (
-        f"Below are {len(sections):,} of the first run's {len(by_victim):,} victims. Added edges are red and dashed. "
-        "The inspector's top edges lie on amber, with their ranks. Colours are true labels. "
-        f"Beyond those edges, a picture has up to {_MOST_DRAWN} added and {_MOST_DRAWN} old edges of the victim."
+        f"Below are {len(sections):,} of the first run's {len(by_victim):,} victims. Added edges are red "
+        "and dashed. The inspector's top edges lie on amber, with their ranks. Colours are true labels. "
+        f"Beyond those, a picture has up to {_MOST_DRAWN} added and {_MOST_DRAWN} old edges of the victim."
     )
     summary = page.section("Results", page.table(evaluation), note=legend)
     subtitle = f"Model: {evaluation.model}. Inspector: {first_run[0].finding.inspector}."

@@ -97,7 +97,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def summary(trials: Sequence[Trial]) -> Row:
-    """Detection is averaged over the victims that got edges, and `shown` and `by_degree` over those flipped."""
+    """Detection is averaged over the victims that got edges, and `shown` and `by_degree` over the flips."""
     done = [trial.perturbation for trial in trials]
     found = [trial.finding for trial in trials if trial.perturbation.edges]
     flips = [trial.finding for trial in trials if trial.perturbation.flipped]
@@ -189,7 +189,7 @@ def _trials(runs: list[Run], jobs: int | None, task: tuple[int, str]) -> list[Tr
 def protocol_data(
     data: Dataset, model: str | Model, split: SplitSpec, seed: int, named: Sequence[Any] = ()
 ) -> Dataset:
-    """A given model keeps its graph and its recorded split. One that is to be trained gets the main component."""
+    """A given model keeps its graph and its recorded split. One to be trained gets the main component."""
     if isinstance(model, Model):
         return held_out(model, data if split is None else data.split(split, seed)).data
     if split is not None:  # a split may list nodes of any component

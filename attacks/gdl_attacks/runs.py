@@ -77,7 +77,7 @@ def start_run(
         flips = [
             done
             for done in perturb(chooser, "fga", goals, replace(options, inspector=None), jobs)
-            if done.flipped
+            if done.flipped and done.after in subject.classes
         ]
         if flips:
             goals = [Goal(done.victim, class_position(subject.classes, done.after)) for done in flips]
@@ -91,8 +91,8 @@ def _choose(data: Dataset, logits: Floats, eligible: Bools, count: int, seed: in
     places = np.flatnonzero(eligible)
     if not len(places):
         raise DataError(
-            f"{data.name} has no test node to attack: one must be classified correctly, and not be of the target "
-            "class. Use another --split, or name victims with --id"
+            f"{data.name} has no test node to attack: one must be classified correctly, and not be of "
+            "the target class. Use another --split, or name victims with --id"
         )
     odds = np.exp(np.sort(logits[places] - logits[places].max(axis=1, keepdims=True), axis=1))
     doubt = (odds[:, :-1].sum(axis=1) + odds[:, -2]) / odds.sum(axis=1)  # 1 - (best p - second p), unrounded

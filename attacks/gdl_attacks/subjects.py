@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from gdl.errors import DataError, GDLError
+from gdl.errors import DataError, GDLError, MatchLimitError
 from gdl.graphs.arrays import Floats, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
@@ -17,8 +17,8 @@ from gdl.language.syntax import Builtin, Value
 from gdl.models.model import Model
 from gdl.models.switches import Switches
 from gdl.readers.load import load
-from gdl_attacks.edits import simple_edges, simple_undirected, with_edges
 from gdl_attacks.direct.search import GDLSearch
+from gdl_attacks.edits import simple_edges, simple_undirected, with_edges
 from gdl_attacks.inspectors import Inspector, Ranking, explanation_ranking
 from gdl_attacks.methods import baselines
 from gdl_attacks.methods.case import Case
@@ -180,7 +180,7 @@ class GDLSubject(Subject):
         likeliest = np.argsort(
             -self.model.apply(self.data, np.array([victim]), 1).probabilities[0], kind="stable"
         )
-        others = [code for code in likeliest.tolist() if code != search.clean.code]
+        others: list[int] = [code for code in likeliest.tolist() if code != search.clean.code]
         return min(others, key=lambda code: search.edges_needed(code, budget))
 
     def search(self, method: str, victim: int, target: int | None, budget: int, options: Options) -> Ints:
@@ -197,14 +197,19 @@ class GDLSubject(Subject):
         return self._surrogate.search(method, victim, aim, budget, replace(options, inspector=None))
 
     def _predict_on(self, data: Dataset, victim: int) -> int:
-        return int(self.model.apply(data, np.array([victim]), 1).codes[0])
+        predictions = self.model.apply(data, np.array([victim]), 1)
+        if predictions.unknown[0]:
+            raise MatchLimitError(f"matching reached its work limit on node {data.ids[victim]}")
+        return int(predictions.codes[0])
 
     def predict(self, victim: int, moves: Ints) -> int:
         return self._predict_on(with_edges(self.data, victim, moves) if len(moves) else self.data, victim)
 
     def predict_with_clean_degrees(self, victim: int, moves: Ints) -> int:
         perturbed = with_edges(self.data, victim, moves)
-        degrees = {key: self.data.graphs.degree(key).values for key in Builtin if key is not Builtin.LABEL}
+        degrees: dict[Builtin, Ints] = {
+            key: self.data.graphs.degree(key).values for key in Builtin if key is not Builtin.LABEL
+        }
         return self._predict_on(
             replace(perturbed, graphs=replace(perturbed.graphs, kept_degrees=degrees)), victim
         )

@@ -28,7 +28,8 @@ _EDGE_COLUMNS = ("attack", "run", "victim", "source", "target", "status", "rank"
 @click.option(
     "--inspector",
     metavar="NAME",
-    help="gnnexplainer, gnnexplainer-pyg or leave-one-out. [default: gnnexplainer, or a GDL model's explanation]",
+    help="gnnexplainer, gnnexplainer-pyg or leave-one-out. "
+    "[default: gnnexplainer, or a GDL model's explanation]",
 )
 @click.option("--top", type=click.IntRange(1), default=15, show_default=True, help="The inspector's K.")
 @click.option(
@@ -50,7 +51,7 @@ _EDGE_COLUMNS = ("attack", "run", "victim", "source", "target", "status", "rank"
     "--lambda",
     "stealth_weight",
     type=click.FloatRange(0),
-    help="GEAttack's weight on stealth. [default: for each victim, the largest that flips it]",
+    help="GEAttack's weight on stealth. [default: searched for each victim]",
 )
 @click.option("--inner-steps", type=click.IntRange(1), default=3, show_default=True, help="GEAttack's T.")
 @click.option(
@@ -92,7 +93,8 @@ def command(
     attacked = first.subject.data
     scores = ", ".join(f"{run.accuracy:.3f}" for run in evaluation.runs if run.accuracy is not None)
     say(
-        f"{evaluation.model} on {len(attacked):,} of {len(data):,} nodes, {len(attacked.train):,} of them for training"
+        f"{evaluation.model} on {len(attacked):,} of {len(data):,} nodes, "
+        + f"{len(attacked.train):,} of them for training"
         + (f"; test accuracy {scores}" if scores else "")
     )
     print_rows(evaluation.by_victim() if options["ids"] else evaluation, output_format)

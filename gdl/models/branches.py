@@ -1,8 +1,8 @@
 """A node program taken apart at its target.
 
-Variables take distinct nodes, so an edge added at the target's node can serve only a description at the target:
-a *spoke*. The rest of the program falls into *branches*, whose edges stay as they are. All that can change in a
-branch is a built-in degree, by one, where its node gains the target's as a neighbour.
+Variables take distinct nodes, so an edge added at the target's node can serve only a description at the
+target: a *spoke*. The rest of the program falls into *branches*, whose edges stay as they are. All that can
+change in a branch is a built-in degree, by one, where its node gains the target's as a neighbour.
 """
 
 from collections.abc import Callable, Iterable

@@ -40,8 +40,8 @@ def certify(
 ) -> Ints:
     """The radius of each node, or of those at the positions `items`, up to `limit`.
 
-    No set of that many edges, or fewer, between the node and nodes of its graph changes its prediction, whatever
-    their ends, directions and features. The radius is 0 where the prediction itself is unknown.
+    No set of that many edges, or fewer, between the node and nodes of its graph changes its prediction,
+    whatever their ends, directions and features. The radius is 0 where the prediction itself is unknown.
     """
     require_node_model(model)
     if not 1 <= limit <= _MOST_LIMIT:
@@ -70,14 +70,14 @@ def certify(
 
 
 def _label_views(data: Dataset, items: Ints) -> Ints:
-    """Equal for items that see much the same known labels: the training labels, or the validation labels too."""
+    """Equal for items that see much the same known labels: those of training, or of validation too."""
     if (known := data.known_labels) is None:
         return np.zeros(len(items), np.int64)
     return np.searchsorted([known.outside_horizon, NEVER], known.horizon[items], side="right")
 
 
 def _rivals(model: "Model", code: int) -> list[Rival]:
-    """Every way to lose the class `code`. What helps a rival counts if it may match; what hurts, if it must."""
+    """Every way to lose this class. What helps a rival counts if it may match; what hurts, if it must."""
     rivals = []
     if model.kind == "rules":
         guards: list[int] = []
@@ -92,7 +92,7 @@ def _rivals(model: "Model", code: int) -> list[Rival]:
         if other != code:
             leads = model.weights[:, other] - model.weights[:, code]
             programs = np.flatnonzero(leads)
-            # Scores are rounded before they are compared, so one that is close counts as a tie, and a tie as lost.
+            # Scores are rounded before they are compared, so what is close to a tie counts as lost.
             deficit = start[code] - start[other] - 3 * 10.0**-SCORE_DIGITS
             rivals.append(Rival(2 * programs + (leads[programs] < 0), leads[programs], float(deficit)))
     return rivals

@@ -22,8 +22,11 @@ class Rival(NamedTuple):
 def _assess(
     clauses: Clauses, row: int, rival: Rival, counts: Ints, left: int, worth: Floats
 ) -> tuple[float, float]:
-    """Bound the total after `left` more moves. It is at most the first result plus the second, and at most the
-    first plus, for each move, the `worth` of its sets. `counts[EVERY_MOVE]` includes the moves that are left."""
+    """Bound the total after `left` more moves.
+
+    It is at most the first result plus the second, and at most the first plus, for each move, the `worth` of
+    its sets. `counts[EVERY_MOVE]` includes the moves that are left.
+    """
     worth[:] = 0
     settled = open_to_gain = 0.0
     low, high = clauses.low[row], clauses.high[row]
@@ -73,7 +76,7 @@ def _best_total(kinds: Ints, values: Floats, supply: Ints, wanted: int) -> float
 def _promising(
     moves: Moves, kinds: Ints, supply: Ints, worth: Floats, left: int, deficit: float
 ) -> tuple[Ints, Floats, int]:
-    """The kinds that could be among `left` moves that make up the deficit, the best first, and the steps taken."""
+    """The kinds that could help `left` moves to make up the deficit, best first, and the steps taken."""
     values = np.full(len(kinds), -np.inf)
     steps = len(kinds)
     for place, kind in enumerate(kinds):

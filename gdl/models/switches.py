@@ -1,9 +1,9 @@
 """Which programs the edges added at a node can switch on or off.
 
-A *move* adds one edge between the node and node j: move j leads to j, and on a directed graph move N + j comes
-from it. A *clause* bounds how many of the chosen moves lie in some set. Each program gets two lists of clauses:
-it can match only if all its *may* clauses hold, and is sure to match if all its *must* clauses do. The sets are
-the same for every node, and only the bounds differ.
+A *move* adds one edge between the node and node j: move j leads to j, and on a directed graph move N + j
+comes from it. A *clause* bounds how many of the chosen moves lie in some set. Each program gets two lists of
+clauses: it can match only if all its *may* clauses hold, and is sure to match if all its *must* clauses do.
+The sets are the same for every node, and only the bounds differ.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ MANY = 30_000
 
 
 class Moves(NamedTuple):
-    """Moves that lie in the same sets are of one kind. A kind's sets, all but EVERY_MOVE, are listed as CSR."""
+    """Moves in the same sets are of one kind. A kind's sets, all but EVERY_MOVE, are listed as CSR."""
 
     kind_of: Ints
     supply: Ints
@@ -37,7 +37,7 @@ class Moves(NamedTuple):
 
 
 class Clauses(NamedTuple):
-    """List 2p holds program p's may clauses and list 2p + 1 its must clauses. Bounds have a row for each node."""
+    """List 2p holds program p's may clauses and 2p + 1 its must clauses. Bounds have a row for each node."""
 
     offsets: Ints
     sets: Ints
@@ -82,7 +82,7 @@ class Switches:
             for anatomy in self.anatomies
             for spoke in anatomy.spokes
         )
-        """Whether a loop, or a second edge to a neighbour, could change a match. If not, they are no moves."""
+        """Whether a loop or a second edge to a neighbour could change a match. If not, they are no moves."""
         # Then an edge at the node never changes the degree of an old neighbour, and always that of a new one.
         self._exact_degrees = not self._directed and not self.repeats_matter
         self._at_old_end: Rewrite = branches.unchanged if self._exact_degrees else branches.either_way
@@ -156,7 +156,7 @@ class Switches:
             )
 
     def _serves_surely(self, anatomy: Anatomy) -> bool:
-        """Whether the program is one spoke, with a branch that can meet neither the target nor a copy of itself."""
+        """Whether the program is one spoke, whose branch can meet neither the target nor a copy of itself."""
         if len(anatomy.spokes) != 1 or self.repeats_matter or self._unsteady(anatomy):
             return False
         end = anatomy.spokes[0].end

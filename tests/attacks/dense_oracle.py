@@ -37,7 +37,7 @@ class DenseGCN:
         return -torch.log_softmax(self.logits(adjacency)[victim], dim=0)[label]
 
     def gradient(self, victim, added, label, weight=0.0, unrolling=None):
-        """Q[v, j] + Q[j, v], where Q is the gradient of -log p(label) + weight * the sum of M_T[v, j] B[v, j]."""
+        """Q[v, j] + Q[j, v], for the gradient Q of -log p(label) + weight * sum of M_T[v, j] B[v, j]."""
         adjacency = self.adjacency(victim, added).requires_grad_()
         objective = self.loss(adjacency, victim, label)
         if weight:

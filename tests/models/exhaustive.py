@@ -16,7 +16,7 @@ def possible_edges(graphs, node):
 
 
 def predictions_after(model, data, node, attacks, random):
-    """The node's class after each list of added edges, which take the features of random edges of the graph."""
+    """The node's class after each list of added edges, which take the features of random old edges."""
     graphs, copies = data.graphs, np.arange(len(attacks))
     size = graphs.node_count
     nodes = np.tile(np.arange(size), len(attacks))

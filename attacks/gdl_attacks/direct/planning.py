@@ -80,7 +80,8 @@ class Outlook:
             (clauses.sets != EVERY_MOVE) & (clauses.low[0] > 0), clauses.offsets[:-1]
         )
         showing = np.abs(model.weights).sum(axis=1) * (by_edge[::2] & ~self.matches)
-        counts, chosen = np.zeros((len(clauses.sets), 1), np.int16), []
+        counts = np.zeros((len(clauses.sets), 1), np.int16)
+        chosen: list[int] = []
         for left in reversed(range(min(budget, len(moves)))):
             now, later = _chances(clauses, counts + gains, left)
             closed = closing | closing[:, chosen].any(axis=1, keepdims=True)
@@ -93,9 +94,9 @@ class Outlook:
             counts[:, 0] += gains[:, chosen[-1]]
             if not spend_all and self._margins(now[:, chosen[-1:]].round(), target)[0] > 0:
                 break
-        models = [self._edge_to_imitate(leads, inward=way) for way in (False, True)]
+        templates = [self._edge_to_imitate(leads, inward=way) for way in (False, True)]
         return np.array(
-            [imitating(graphs, move, models[move // len(self.data)]) for move in moves[chosen]], np.int64
+            [imitating(graphs, move, templates[move // len(self.data)]) for move in moves[chosen]], np.int64
         )
 
     def _shortlist(self, leads: Floats, budget: int) -> tuple[Ints, csr_array]:
@@ -163,7 +164,7 @@ class Outlook:
 
 
 def _chances(clauses: Clauses, counts: Ints, left: int) -> tuple[Floats, Floats]:
-    """For each program and column of clause counts: its chance to match now, and credit for a later match."""
+    """For each program and column of counts: its chance to match now, and credit for a later match."""
     low, high, starts = clauses.low[0][:, None], clauses.high[0][:, None], clauses.offsets[:-1]
     lacking = np.maximum.reduceat(np.where(counts > high, _FARTHEST + 1, low - counts), starts)
     may, must = lacking[::2] <= 0, lacking[1::2] <= 0

@@ -11,11 +11,11 @@ from gdl.models.model import Model
 from gdl.models.switches import Switches
 from gdl_attacks.direct.planning import Outlook
 from gdl_attacks.edits import with_edges
-from gdl_attacks.inspectors import exposure, explanation_ranking
+from gdl_attacks.inspectors import explanation_ranking, exposure
 from gdl_attacks.networks.network import NO_EDGES
 
 _SHYNESS = (0.0, 0.6, 10.0)
-"""What a plan pays for each unit of weight that an added edge would witness. The last relies on degrees alone."""
+"""What a plan pays for each unit of weight that an added edge would witness. The last relies on degrees."""
 _REPLANS = 4
 
 

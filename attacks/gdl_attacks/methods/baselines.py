@@ -10,7 +10,7 @@ from gdl_attacks.networks.network import NO_EDGES
 
 
 def fga(case: Case) -> Ints:
-    """The fast gradient attack (Chen et al. 2018), away from the clean label."""
+    """The fast gradient attack, away from the clean label."""
     label = case.clean_label
     return case.grow(lambda added: -case.network.gradient(case.victim, added, label))
 

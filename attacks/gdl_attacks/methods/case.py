@@ -2,12 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gdl.graphs.arrays import Floats, Ints
-from gdl_attacks.inspectors import Inspector
+from gdl_attacks.inspectors import Inspector, Ranking, exposure
 from gdl_attacks.networks.network import NO_EDGES, Network, Unrolling
+
+
+class Flip(NamedTuple):
+    """Edges that give the victim its target, as the attacker's own inspector sees them."""
+
+    added: Ints
+    ranking: Ranking
+    exposure: float
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,14 @@ class Case:
 
     def flips(self, added: Ints) -> bool:
         return self.network.predict(self.victim, added) == self.target
+
+    def inspect_flips(self, trials: list[Ints]) -> list[Flip]:
+        trials = list(filter(self.flips, trials))
+        rankings = self.inspector.rank(self.network, self.victim, trials, self.target)
+        return [
+            Flip(added, ranking, exposure(ranking, self.inspector.top))
+            for added, ranking in zip(trials, rankings, strict=True)
+        ]
 
     def gradient(self, added: Ints) -> Floats:
         return self.network.gradient(self.victim, added, self.target)

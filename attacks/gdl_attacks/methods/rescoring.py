@@ -1,64 +1,53 @@
 """`geattack-rescored`: shortlist edges by gradient, and let the real inspector choose among them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gdl.graphs.arrays import Ints
-from gdl_attacks.inspectors import exposure
-from gdl_attacks.methods.baselines import fga_targeted_until_flipped
-from gdl_attacks.methods.case import Case, lowest
+from gdl_attacks.methods.baselines import fga, fga_targeted_until_flipped
+from gdl_attacks.methods.case import Case, Flip, lowest
 from gdl_attacks.methods.geattack import geattack
+from gdl_attacks.networks.network import NO_EDGES
 
 _PASSES = 2
 _SHORTLIST = 16
 _SAFE_DEPTH = 2
 """An edge ranked this many times the inspector's top is hidden from other seeds too."""
-
-
-class _Flip(NamedTuple):
-    exposure: float
-    added: Ints
-    exposed: list[int]
-    """The far ends of the edges that are worth replacing, the highest ranked first."""
+_MOST_EDGES_EXPLAINED = 4_000_000
 
 
 def rescored(case: Case) -> Ints:
     # An edge to a hub is weak, and brings many edges for the inspector to rank above it.
-    network = case.network
-    hub_costs = np.where(network.clean_logits.argmax(axis=1) == case.target, -network.degrees, np.inf)
-    hub_costs[case.barred] = np.inf
-    hubs = lowest(hub_costs, _SHORTLIST + case.budget)
-
-    direct = fga_targeted_until_flipped(case)
-    flips = _rescore(
-        case, [direct, geattack(case), case.grow(lambda _: hub_costs.copy(), until_flipped=True)]
+    degrees = case.network.degrees
+    hub_costs = np.where(case.network.clean_logits.argmax(axis=1) == case.target, -degrees, np.inf)
+    direct, by_hubs = (
+        fga_targeted_until_flipped(case),
+        case.grow(lambda _: hub_costs.copy(), until_flipped=True),
     )
+    flips = case.inspect_flips([direct, geattack(case), by_hubs, fga(case)])
     if not flips:
         return direct
-    best = min(flips, key=lambda flip: flip.exposure)
+    best, explained = min(flips, key=lambda flip: flip.exposure), 0
     for _ in range(_PASSES):
         before = best
-        for end in before.exposed:
-            if end not in best.exposed:
+        for end in _exposed_ends(case, before):
+            if explained > _MOST_EDGES_EXPLAINED or end not in _exposed_ends(case, best):
                 continue
             others = best.added[best.added != end]
-            costs = case.gradient(others)
-            costs[case.barred] = costs[best.added] = np.inf
-            shortlist = np.union1d(lowest(costs, _SHORTLIST), hubs[~np.isin(hubs, best.added)][:_SHORTLIST])
-            trials = [others, *(np.append(others, other) for other in shortlist)]
-            best = min([best, *_rescore(case, trials)], key=lambda flip: flip.exposure)
+            gradient = case.gradient(others)
+            shortlist = NO_EDGES
+            for costs in (gradient, hub_costs, gradient * (degrees + 1)):
+                costs = costs.copy()
+                costs[case.barred] = costs[best.added] = costs[shortlist] = np.inf
+                shortlist = np.append(shortlist, lowest(costs, _SHORTLIST))
+            flips = case.inspect_flips([others, *(np.append(others, other) for other in shortlist)])
+            explained += sum(len(flip.ranking.added) for flip in flips)
+            best = min([best, *flips], key=lambda flip: flip.exposure)
         if best is before:
             break
     return best.added
 
 
-def _rescore(case: Case, trials: list[Ints]) -> list[_Flip]:
-    trials, top = list(filter(case.flips, trials)), case.inspector.top
-    flips = []
-    for added, ranking in zip(
-        trials, case.inspector.rank(case.network, case.victim, trials, case.target), strict=True
-    ):
-        exposed = ranking.ends[np.flatnonzero(ranking.added[: _SAFE_DEPTH * top]), 1]
-        flips.append(_Flip(exposure(ranking, top), added, exposed.tolist()))
-    return flips
+def _exposed_ends(case: Case, flip: Flip) -> list[int]:
+    """The far ends of the edges that are worth replacing, the highest ranked first."""
+    ranks = np.flatnonzero(flip.ranking.added[: _SAFE_DEPTH * case.inspector.top])
+    return [int(end) for end in flip.ranking.ends[ranks, 1]]

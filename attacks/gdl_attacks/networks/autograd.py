@@ -52,7 +52,9 @@ class AutogradNetwork(Network):
         """The nodes' features, embedded, once their degrees have risen. Known labels are left out."""
         reading, count = self.gnn.inputs.reading, len(nodes)
         graphs = self.gnn.data.graphs.pieces(nodes, np.arange(count), NO_EDGES, NO_EDGES, count)
-        graphs = replace(graphs, kept_degrees={Builtin.DEGREE: self.degrees[nodes] + rises})
+        graphs = replace(
+            graphs, kept_degrees={Builtin.DEGREE: np.add(self.degrees[nodes], rises, dtype=np.int64)}
+        )
         features = reading.nodes.apply(node_columns(graphs, reading.degrees), count)
         embedded: Floats = features @ self._embedding[: features.shape[1]]
         return embedded
@@ -79,10 +81,8 @@ class AutogradNetwork(Network):
             states[ends] = self._embedded[1][nodes[ends]]
             states[nodes == victim] = self._cached_victim_rows(victim, len(added) - rise)[rise]
         if inputs.known is not None:
-            seen = (
-                inputs.known.rank[nodes] < NEVER if victim is None else inputs.seen(np.array([victim]), nodes)
-            )
-            labels = inputs.node_labels(seen, nodes)
+            seen = inputs.known.rank < NEVER if victim is None else inputs.known.seen_by(victim)
+            labels = inputs.node_labels(seen[nodes], nodes)
             assert labels is not None
             states += labels.cpu().numpy() @ self._embedding[inputs.reading.nodes.width :]
         return torch.from_numpy(states)[:, None]
@@ -137,8 +137,8 @@ class AutogradNetwork(Network):
         return lru_cache(8)(self._whole)
 
     def _whole(self, victim: int) -> tuple[Wiring, Tensor]:
-        """The graph with the victim joined to all nodes, and each message's weight as a position among: the clean
-        edges, the victim's pairs, and a last one for loops."""
+        """The graph with the victim joined to all nodes, and where each message's weight is: among the clean
+        edges, among the victim's pairs after them, or for a loop last of all."""
         nodes, own, edges = np.arange(self.node_count), np.full(self.node_count, victim), self._messages.edges
         wiring = self._wiring(
             nodes,
@@ -218,7 +218,7 @@ class AutogradNetwork(Network):
         initial = gnn.inputs.tensor(np.concatenate([draws[0], draws[1][graphs.sources != graphs.targets]]))
         explainer = GNNExplainer(form="messages" if on_messages else "undirected", initial_edge_mask=initial)
         pairs = np.concatenate([self._pair_of, self.edge_count + ends])[np.concatenate(trial_edges)]
-        masks = []
+        masks: list[Floats] = []
         for added, found in zip(trials, explainer.explain_items(gnn, victims), strict=True):
             by_pair = np.zeros(self.edge_count + self.node_count + 1)
             np.maximum.at(by_pair, pairs[found.edges], found.scores)
@@ -228,8 +228,8 @@ class AutogradNetwork(Network):
     def _side_by_side(
         self, victim: int, trials: Sequence[Ints], ends: Ints
     ) -> tuple[TrainedGNN, Ints, list[Ints]]:
-        """The GNN on a copy of the victim's surroundings for each trial, the victim's copies, and each copy's edges
-        as positions in the data with an edge to all of `ends`."""
+        """The GNN on a copy of the victim's surroundings for each trial, the victim's copies, and each
+        copy's edges as positions in the data with an edge to all of `ends`."""
         data = self.gnn.data
         graphs, trial_nodes, trial_edges, degrees = with_edges(data, victim, ends).graphs, [], [], []
         for added in trials:

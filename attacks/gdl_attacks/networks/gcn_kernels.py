@@ -209,7 +209,7 @@ def learn_mask(
 ) -> Floats:
     """GNNExplainer's mask before the sigmoid, and -inf where no gradient reaches it.
 
-    With a value for each edge, the adjacency is normalised after masking. With two, all the inward ones first,
+    With a value for each edge, the adjacency is normalised after masking. With two, the inward ones first,
     messages are masked as PyG masks them.
     """
     edge_count, mask = len(field.edges), initial.copy()

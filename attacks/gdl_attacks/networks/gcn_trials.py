@@ -1,6 +1,6 @@
 """The two-layer GCN's exact answer to each single added or removed edge, without running it once for each.
 
-The names are those of `gcn_kernels`. Both kernels give the victim's pooled vector, which W2 turns into logits.
+The names are those of `gcn_kernels`. Both kernels give the victim's pooled vector, which W2 then maps.
 """
 
 import numpy as np

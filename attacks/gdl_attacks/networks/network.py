@@ -86,4 +86,4 @@ class Network(ABC):
     def explain(
         self, victim: int, trials: Sequence[Ints], label: int, *, on_messages: bool, seed: int
     ) -> list[Floats]:
-        """GNNExplainer's mask on the field's edges for each set of added edges: the paper's form, or PyG's."""
+        """GNNExplainer's mask on the field for each set of added edges, in the paper's form or PyG's."""

@@ -81,7 +81,7 @@ class TwoLayerGCN(Network):
         return slopes * total
 
     def pooled_after_adding(self, victim: int, added: Ints, *, linear: bool) -> Floats:
-        """What the output layer gets with one more edge to each node; `linear` drops the ReLU and its bias."""
+        """What W2 gets with one more edge to each node; `linear` drops the ReLU and its bias."""
         field = self.field(victim, added)
         ones = np.ones(len(field.edges))
         local_scales = 1 / np.sqrt(gcn_kernels.field_degrees(self.clean, field, ones))
