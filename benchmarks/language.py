@@ -30,7 +30,7 @@ def model_of(name):
     path = FOLDER / f"{name}.gdl"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        cpu_seconds("learn", name, "--time-limit", "60", "-o", path)
+        cpu_seconds("learn", name, "-o", path)
     return path
 
 

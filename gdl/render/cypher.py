@@ -90,6 +90,8 @@ class _Query:
 
     def _match(self, descriptions: Sequence[Node | Edge], variable: str) -> Iterator[str]:
         """Bind one node, or one edge that satisfies all these descriptions of it."""
+        if self.bound:  # stages drop repeats early; without them Ladybug 0.22 also joins some edges wrongly
+            yield f"WITH DISTINCT {self._kept()}"
         ends, tests = descriptions[0].variables, []
         new = [name for name in dict.fromkeys(ends) if name not in self.bound]
         if self.database.many_graphs and self.bound and not {*ends} & {*self.bound}:
@@ -108,8 +110,13 @@ class _Query:
         if tests:
             yield f"  WHERE {' AND '.join(tests)}"
 
+    def _kept(self) -> str:
+        return ", ".join(
+            [*(self.names[name] for name in self.bound), *["e"] * (self.program.target.kind == "edge")]
+        )
+
     def _degree_filters(self) -> Iterator[str]:
-        kept = ", ".join([*self.names.values(), *(["e"] if self.program.target.kind == "edge" else [])])
+        kept = self._kept()
         for node in self.program.nodes:
             for constraint in node.constraints:
                 key, name = constraint.key, self.names[node.name]

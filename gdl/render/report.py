@@ -98,7 +98,7 @@ def _examples(findings: Findings, jobs: int | None) -> Iterator[list[Example]]:
                     .showing(0)
                     .svg(f"A match on {shown(data.ids[item])}"),
                     data.ids[item],
-                    data.labels[item],
+                    data.classes[data.label_codes[item]] if data.label_codes[item] >= 0 else None,
                     int(findings.truth[item]),
                 )
                 for item, part in zip(items.tolist(), islice(parts, len(items)), strict=True)

@@ -126,7 +126,7 @@ class _Narrator:
             link = " ".join([_with_article(" ".join(_head(said, noun))), *_qualified(said)])
             if said.notes:
                 toward = "from" if self.domain.directed and edge.source != name else "to"
-                predicates.append(f"has {link} {toward} {whom}")
+                predicates.append(f"has {link} {toward} {'each of ' * whom.startswith('at least')}{whom}")
             elif self.domain.directed:
                 predicates.append(f"{'points to' if edge.source == name else 'is pointed to by'} {whom}")
             else:

@@ -34,7 +34,8 @@ def shown(value: Value, most: int | None = None) -> str:
 def text_width(text: str, size: float) -> float:
     """An estimate, since the reader's font is not known."""
     wide = sum(east_asian_width(letter) in "WF" for letter in text)
-    return size * (0.55 * len(text) + 0.45 * wide + 0.15 * sum(map(str.isupper, text)))
+    narrow = sum(letter in " ijlt.," for letter in text)
+    return size * (0.56 * len(text) + 0.45 * wide - 0.22 * narrow + 0.15 * sum(map(str.isupper, text)))
 
 
 def element(name: str, *children: str, **attributes: str | float | None) -> Markup:

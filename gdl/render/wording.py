@@ -97,7 +97,7 @@ def phrase(description: Node | Edge, domain: Domain) -> Phrase:
             said.notes.append(("" if values[0] else "not ") + str(key).replace("_", " "))
         elif domain.molecules and key == "ring_size":
             said.qualifiers.append(_ring_words(condition, _amount, "in a ring of {} atoms", "outside rings"))
-            said.notes.append(_ring_words(condition, _brief, "ring of {}", "no ring"))
+            said.notes.append(_ring_words(condition, _brief, "ring {}", "acyclic"))
         elif key is Builtin.LABEL:
             said.qualifiers.append(
                 f"known to be {listing([*map(class_name, values)], 'or') or _amount(condition)}"

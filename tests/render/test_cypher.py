@@ -65,7 +65,7 @@ def returned(connection, query):
     return sorted(row[0] for row in connection.execute(query).get_all())
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=["generate"])  # a database for each step makes shrinking take minutes
 @given(datasets(large_sizes=()), st.data())
 def test_the_engine_returns_the_same_items(data, draws):
     assume(data.partition is None and data.fixed_known_labels is None)  # a database has no split
@@ -91,6 +91,15 @@ def test_names_and_values_stay_text(text):
     data = Dataset(Graphs.from_edges(3, [], [], directed=True, node_columns=(column,)), "node")
     program = gdl.parse(f"node x <{print_value(text)}: {print_value(text)}> target node x")
     assert returned(stored(data), to_cypher(program)) == [1]
+
+
+def test_a_join_that_the_engine_gets_wrong_unless_it_is_staged():
+    sources = [int(digit, 16) for digit in "7c474347c43311a911a96d082525d008"]
+    targets = [int(digit, 16) for digit in "744c343c7773aaa991a928058656dd25"]
+    heavy = Column.of("w", np.isin(range(32), [1, 13, 18, 20, 22, 23, 24, 25, 27, 29, 31]) * 12.0)
+    data = Dataset(Graphs.from_edges(14, sources, targets, directed=True, edge_columns=(heavy,)), "node")
+    program = gdl.parse("node x node y node z edge (x, y) <w: 12> edge (x, z) edge (y, y) target node x")
+    assert returned(stored(data), to_cypher(program)) == [0, 1, 12]
 
 
 def test_a_model_knows_its_columns_types():
