@@ -96,11 +96,11 @@ class Inputs:
                 f"the GNN reads known labels, and {data.name} has none; train it with --no-known-labels"
             )
 
-    def without_labels(self) -> "Inputs":
-        """The same tensors, as far as they are made yet, for a network that reads no known labels."""
-        blind = copy.copy(self)
-        blind.reading, blind.known = replace(self.reading, known_labels=False), None
-        return blind
+    def knowing(self, known: KnownLabels | None) -> "Inputs":
+        """The same tensors with fewer of the labels in view; for None, without their channels."""
+        changed = copy.copy(self)
+        changed.reading, changed.known = replace(self.reading, known_labels=known is not None), known
+        return changed
 
     def tensor(self, array: Array) -> Tensor:
         dtype = {"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int64)

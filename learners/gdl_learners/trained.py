@@ -17,12 +17,14 @@ from gdl.readers.load import load
 from gdl_learners.deformable import Deformable
 from gdl_learners.fields import batches
 from gdl_learners.inputs import Inputs
+from gdl_learners.label_views import view_numbers, with_few_views
 from gdl_learners.networks import Network
 from gdl_learners.settings import Settings
 
 BATCH_SIZE = 30_000
 """Nodes and messages in a batch of fields: few enough to stay in a processor's cache."""
 _CUTTING_COST = 2
+_MOST_EXACT_WORK = 3e7
 
 
 class TrainedGNN:
@@ -85,10 +87,21 @@ class TrainedGNN:
             return self.network.embed(self.inputs.rows(self.inputs.node_matrix[nodes]))
         return self.network.add_labels(self._embedded[self.inputs.tensor(nodes)], labels)
 
+    @cached_property
+    def _classifying_inputs(self) -> Inputs:
+        """Each training item has a view of its own. Where running them all would take minutes, they share."""
+        known = self.inputs.known
+        if known is None:
+            return self.inputs
+        training = np.flatnonzero(known.rank < known.outside_horizon)
+        if self.inputs.field_sizes(training, self.network.hops).sum() <= _MOST_EXACT_WORK:
+            return self.inputs
+        return self.inputs.knowing(with_few_views(known))
+
     @torch.no_grad()
     def logits(self, items: Ints) -> Tensor:
-        """Each item is classified with just the labels that it knows."""
-        inputs, network = self.inputs, self.network
+        """Each item is classified with the labels that it knows."""
+        inputs, network = self._classifying_inputs, self.network
         logits = torch.empty(len(items), len(self.classes), device=inputs.device)
         alone = np.ones(len(items), bool)
         for slots in self._shared_views(items):
@@ -109,19 +122,13 @@ class TrainedGNN:
 
     def _shared_views(self, items: Ints) -> list[Ints]:
         """Groups of items that know the same labels, and are cheaper in one pass over the whole graph."""
-        inputs, known = self.inputs, self.inputs.known
+        inputs, known = self.inputs, self._classifying_inputs.known
         if self.data.task == "graph" or not len(items):
             return []
         if known is None:
             return [np.arange(len(items))]
-        # An item's view is how many labels its horizon admits, and its group if that hides any of them.
-        earliest = np.full(known.group.max() + 1, NEVER)
-        np.minimum.at(earliest, known.group, known.rank)
-        horizons, groups = known.horizon[items], known.group[items]
-        hiding = np.where(earliest[groups] < horizons, groups + 1, 0)
-        admitted = np.searchsorted(np.sort(known.rank), horizons)
-        distinct, views = np.unique(admitted << 32 | hiding, return_inverse=True)
-        if len(distinct) == 1:
+        views = view_numbers(known, items)
+        if not views.any():
             return [np.arange(len(items))]
         costs = np.bincount(views, inputs.field_sizes(items, self.network.hops)) * _CUTTING_COST
         whole_cost = len(inputs.senders) + inputs.graph.node_count + BATCH_SIZE

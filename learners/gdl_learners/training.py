@@ -62,7 +62,7 @@ def train(
     tried = list(dict.fromkeys(replace(one, known_labels=one.known_labels and reads_labels) for one in tried))
     with progress.track(f"Training {name}", sum(one.epochs for one in tried)) as advance:
         fitted = (
-            _fit(name, inputs if one.known_labels else inputs.without_labels(), one, seed, advance)
+            _fit(name, inputs if one.known_labels else inputs.knowing(None), one, seed, advance)
             for one in tried
         )
         return min(fitted, key=lambda gnn: gnn.validation_error).on(data)

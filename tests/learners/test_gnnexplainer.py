@@ -147,6 +147,13 @@ def test_the_papers_form_reaches_models_that_use_or_ignore_edge_weights(user_gra
     assert all(score == scores[other, one] for (one, other), score in scores.items())
 
 
+def test_a_model_that_is_random_in_evaluation_mode_is_refused(user_model, user_graph):
+    model = user_model(pyg.GCNConv)
+    model.first.register_forward_hook(lambda _, __, states: torch.nn.functional.dropout(states))
+    with pytest.raises(GDLError, match="random in evaluation mode"):
+        GNNExplainer().explain_items(PyGModel(model, *user_graph), [3])
+
+
 def test_wrong_names_and_items_are_refused(trained):
     with pytest.raises(GDLError, match="undirected, messages"):
         GNNExplainer(form="both")

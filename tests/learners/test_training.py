@@ -13,6 +13,7 @@ from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
 from gdl_learners import GNNS, Settings, train
 from gdl_learners.encoding import Encoding
+from gdl_learners.label_views import view_numbers, with_few_views
 from gdl_learners.training import lesson
 
 QUICK = Settings(hidden=8, epochs=5)
@@ -83,6 +84,19 @@ class TestKnownLabels:
         moved = np.abs(gnn.predict_proba(data.with_labels(labels)) - gnn.predict_proba()).max(1) > 1e-7
         assert not moved[changed]
         assert all(data.known_labels.seen_by(item)[changed] for item in np.flatnonzero(moved))
+
+    def test_shared_views_only_ever_hide_more_and_only_from_training_items(self, data, monkeypatch):
+        exact = data.known_labels
+        shared = with_few_views(exact)
+        for item in range(len(data)):
+            assert not (shared.seen_by(item) & ~exact.seen_by(item)).any()
+            assert item in data.train or np.array_equal(shared.seen_by(item), exact.seen_by(item))
+        assert view_numbers(shared, data.train).max() < view_numbers(exact, data.train).max()
+
+        gnn = train(data, "gcn", settings=QUICK)
+        expected = gnn.predict_proba(replace(data, fixed_known_labels=shared))
+        monkeypatch.setattr("gdl_learners.trained._MOST_EXACT_WORK", 0)
+        np.testing.assert_allclose(gnn.predict_proba(replace(data)), expected, atol=1e-6)
 
     def test_no_step_shows_an_item_a_label_that_it_may_not_know(self, data):
         inputs, random = train(data, "gcn", settings=QUICK).inputs, np.random.default_rng(0)
