@@ -47,7 +47,7 @@ def detection(ranked_added: Bools, added_count: int, top: int) -> Detection:
 
 
 def exposure(ranking: Ranking, top: int) -> float:
-    """What an attacker minimises: added edges among the top, above all the high ones, and less so the rest."""
+    """What an attacker minimises: added edges among the top, the high ones most, and a little the rest."""
     ranks = np.flatnonzero(ranking.added)
     gains = 1 / np.log2(ranks + 2)
     return float(np.where(ranks < top, 0.25 + gains, 0.1 * gains).sum())

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from gdl.graphs.dataset import Dataset
 from gdl.render import page
 from gdl.render.drawing import Link, Vertex, draw_graph
-from gdl.render.svg import class_colour, joined, shown
+from gdl.render.svg import class_colour, shown
 from gdl.runtime.files import write_text
 from gdl_attacks.edits import move_ends
 
@@ -17,18 +17,23 @@ if TYPE_CHECKING:
     from gdl_attacks.protocol import Evaluation, Trial
 
 _ADDED_COLOUR = "#d11f1f"
-_MOST_VICTIMS, _MOST_DRAWN, _MOST_LISTED = 100, 15, 200
+_MOST_VICTIMS, _MOST_DRAWN, _MOST_LISTED = 100, 10, 12
+_PICTURES_A_ROW = 3
 
 
 def write_page(evaluation: "Evaluation", path: str | os.PathLike[str]) -> None:
     data, first_run = evaluation.runs[0].subject.data, [each for each in evaluation.trials if each.run == 0]
-    order = {victim: place for place, (victim, _) in enumerate(evaluation.runs[0].goals)}
-    first_run.sort(key=lambda trial: order[trial.perturbation.victim])
+    first_run.sort(key=lambda trial: (trial.perturbation.budget, trial.perturbation.victim))
     by_victim = [list(trials) for _, trials in groupby(first_run, lambda trial: trial.perturbation.victim)]
     sections = [
         page.section(
             f"Node {shown(trials[0].perturbation.id)}",
-            page.figures((_picture(data, trial), _caption(trial)) for trial in trials),
+            *(
+                page.figures(
+                    (_picture(data, each), _caption(each)) for each in trials[start : start + _PICTURES_A_ROW]
+                )
+                for start in range(0, len(trials), _PICTURES_A_ROW)
+            ),
             note=f"Predicted {shown(trials[0].perturbation.before)} on the clean graph. "
             f"Budget: {trials[0].perturbation.budget:,}.",
         )
@@ -44,22 +49,20 @@ def write_page(evaluation: "Evaluation", path: str | os.PathLike[str]) -> None:
     write_text(path, page.page(f"Attacks on {data.name}", summary, *sections, subtitle=subtitle))
 
 
-def _caption(trial: "Trial") -> Markup:
+def _caption(trial: "Trial") -> str:
     done, found = trial.perturbation, trial.finding
     others = [shown(target if source == done.id else source) for source, target in done.edges]
     listed = ", ".join(others[:_MOST_LISTED]) + ", …" * (len(others) > _MOST_LISTED)
     text = f"{done.attack}: {done.status}, predicted {shown(done.after)}."
     if others:
-        text += (
-            f" The inspector shows {found.top.added.sum()} of {len(others):,} added edges, with: {listed}."
-        )
-    return joined([text])
+        text += f" Top edges: {found.top.added.sum()} of the {len(others):,} added. Joined to: {listed}"
+    return text
 
 
 def _picture(data: Dataset, trial: "Trial") -> Markup:
     graphs, victim = data.graphs, trial.perturbation.victim
     added = list(map(tuple, move_ends(graphs, victim, trial.perturbation.moves).tolist()))
-    top = list(map(tuple, trial.finding.top.ends[: 2 * _MOST_DRAWN].tolist()))
+    top = list(map(tuple, trial.finding.top.ends[: 3 * _MOST_DRAWN].tolist()))
     start, end = graphs.adjacent.offsets[victim : victim + 2]
     old = [
         (int(graphs.sources[edge]), int(graphs.targets[edge])) for edge in graphs.adjacent.edges[start:end]

@@ -8,8 +8,7 @@ import click
 from gdl.cli.data_options import data_options, jobs_option, scheduler_option, seed_option
 from gdl.cli.messages import say
 from gdl.cli.output import format_option, print_rows
-from gdl.errors import GDLError
-from gdl.runtime.files import replacing
+from gdl.runtime.files import replacing, require_writable
 
 _EDGE_COLUMNS = ("attack", "run", "victim", "source", "target", "status", "rank", "features_of")
 
@@ -84,8 +83,12 @@ def command(
     from gdl.readers.load import load, load_for_model
     from gdl_attacks.protocol import evaluate, model_named
 
+    # The folder's tables count too, or `--edges data/edges.csv` would replace the graph itself.
+    tables = [
+        str(each) for each in Path(source).glob("*") if each.stem.lower() in ("nodes", "edges", "graphs")
+    ]
     for path in filter(None, (output, edges)):
-        _check_destination(Path(path), Path(source), Path(model))
+        require_writable(path, source, model, read.get("labels"), options["split"], *tables)
     chosen = model_named(model)
     data = load(source, **read) if isinstance(chosen, str) else load_for_model(source, chosen.tree, **read)
     evaluation = evaluate(data, model=chosen, **options)
@@ -103,15 +106,3 @@ def command(
             print_rows(evaluation.added_edges(), "csv", _EDGE_COLUMNS, file=file)
     if output:
         evaluation.save_html(output)
-
-
-def _check_destination(path: Path, source: Path, model: Path) -> None:
-    """Before the long work, and so that `--edges data/edges.csv` cannot replace the graph itself."""
-    if not path.parent.is_dir():
-        raise GDLError(f"cannot write {path}: there is no folder {path.parent}")
-    inputs = [model, source, *(source.glob("*") if source.is_dir() else ())]
-    tables = (
-        each for each in inputs if each.parent != source or each.stem.lower() in ("nodes", "edges", "graphs")
-    )
-    if path.exists() and any(each.exists() and path.samefile(each) for each in tables):
-        raise GDLError(f"{path} is one of the inputs; write to another file")

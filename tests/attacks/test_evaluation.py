@@ -125,7 +125,7 @@ def test_the_command_prints_one_case_and_writes_its_edges(tmp_path):
         ((PAYMENTS, "--id", "Z1"), "no node with the id 'Z1'"),
         ((PAYMENTS, "--model", "mlp"), "known ones are gcn"),
         ((PAYMENTS, "--split", "none"), "no test node to attack"),
-        ((PAYMENTS, "--edges", PAYMENTS / "edges.csv", "--model", "mlp"), "one of the inputs"),
+        ((PAYMENTS, "--edges", PAYMENTS / "edges.csv", "--model", "mlp"), "would overwrite its input"),
         ((PAYMENTS, "-o", "missing/page.html"), "no folder missing"),
         ((PAYMENTS.parent / "molecules.csv",), "classifies graphs"),
     ],

@@ -144,7 +144,7 @@ class Outlook:
         return margins
 
     def _edge_to_imitate(self, leads: Floats, *, inward: bool) -> int:
-        """The old edge whose features best suit the programs that favour the target, or -1 if none is of use."""
+        """The old edge whose features best suit the programs that favour the target, or -1 for none."""
         graphs = self.data.graphs
         if not self.switches.repeats_matter:
             return -1
