@@ -56,7 +56,7 @@ QUERIES = {
 
 
 def connect(graphs, folder, options):
-    """A database in memory that holds each edge both ways, which is faster to query than undirected patterns."""
+    """A database in memory that holds each edge both ways, so that queries need no undirected patterns."""
     columns = {column.name: column.values for column in graphs.node_columns}
     ends = np.r_[graphs.sources, graphs.targets], np.r_[graphs.targets, graphs.sources]
     tables = {"N": {"id": graphs.node_ids.astype(np.int32), **columns}, "E": {"from": ends[0], "to": ends[1]}}
@@ -74,7 +74,7 @@ def connect(graphs, folder, options):
 
 
 def best_query(connection, queries, limit, clock):
-    """The ids and seconds of the fastest query. If none ends in its time or memory: None, and the time spent."""
+    """The ids and seconds of the fastest query; None and the time spent if all run out of time or memory."""
     best = None, None
     for query in queries:
         connection.set_query_timeout(int(1000 * limit))

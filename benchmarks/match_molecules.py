@@ -22,7 +22,7 @@ def equal_to(key, value):
 
 
 def published_patterns():
-    """The programs that the PL4XGL authors learned on BBBP, with those of their features that SMARTS can say."""
+    """The PL4XGL authors' programs for BBBP, cut down to exact atom features that SMARTS can say."""
     symbol = Chem.GetPeriodicTable().GetElementSymbol
 
     def translated(description):
@@ -52,7 +52,7 @@ def published_patterns():
 
 
 def traced_patterns(data, count, seed=0):
-    """Connected pieces of 2 to 10 atoms from random molecules, rings kept, loosely constrained as a learner's are."""
+    """Connected pieces of 2 to 10 atoms from random molecules, with their rings, loosely constrained."""
     graphs, random = data.graphs, np.random.default_rng(seed)
     offsets, neighbours, edges = graphs.adjacent
 

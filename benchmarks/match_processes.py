@@ -1,4 +1,4 @@
-"""What a second thread gains, and what whole processes cost: `gdlc check`, `gdlc run`, and the first compile."""
+"""What a second thread gains, and what `gdlc check`, `gdlc run` and the first compile cost."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""What the matcher's benchmarks share: cold timings, and the four shapes that large graphs are searched for."""
+"""What the matcher's benchmarks share: cold timings, and four shapes to find in large graphs."""
 
 import copy
 import time

@@ -19,7 +19,8 @@ from gdl.runtime.threads import StopFlag, job_count, map_threads
 
 KEPT_PER_COLUMN = 64
 """That many rows of bits take the room of one column of doubles."""
-_THREADED_WORDS = 40_000
+_THREADED_ROWS, _THREADED_WORDS = 100_000, 40_000
+"""Threads pay only where NumPy's loops, which release the GIL, outweigh the Python around them."""
 
 # Keyed by column, so graphs that differ by a few edges share their nodes' bits. No lock guards these: threads
 # that race only compute the same value twice, and a forked child cannot inherit one that is held.
@@ -62,7 +63,7 @@ def evaluate(vectors: Vectors, data: Dataset, owner: Literal["node", "edge"], jo
 
     def column_of(key: Key) -> Column | None:
         if key is Builtin.LABEL:
-            return data.known_labels and data.known_labels.labels
+            return None if data.known_labels is None else data.known_labels.labels
         if isinstance(key, Builtin):
             degrees = _degrees.setdefault(graphs, {})
             return degrees.get(key) or degrees.setdefault(key, graphs.degree(key))
@@ -75,7 +76,7 @@ def evaluate(vectors: Vectors, data: Dataset, owner: Literal["node", "edge"], jo
             column = column_of(constraints[row].key)
             table[row] = 0 if column is None else _bits_of(column, constraints[row].condition)
 
-    if table.size > _THREADED_WORDS and words > 2000 and (threads := job_count(jobs)) > 1:
+    if size > _THREADED_ROWS and table.size > _THREADED_WORDS and (threads := job_count(jobs)) > 1:
         map_threads(fill, [range(first, len(table), threads) for first in range(threads)], threads)
     else:
         fill(range(len(table)))

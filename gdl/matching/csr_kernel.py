@@ -6,13 +6,11 @@ An item's count of steps never depends on which thread searched it, or on what t
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gdl.graphs.arrays import Array, Ints
 from gdl.matching.csr_workspace import AHEAD, MAX_HUBS, Request, Sets, Workspace
-from gdl.matching.intrinsics import as_pointers, prefetch, take_ticket
-from gdl.matching.outcomes import NO, PENDING, UNKNOWN, YES
-from gdl.matching.planning import LONG_ROW, LONG_ROW_BITS, Plans
+from gdl.matching.intrinsics import as_pointers, as_word, prefetch, take_ticket
+from gdl.matching.outcomes import NO, NODES_PER_LIMIT, PENDING, UNKNOWN, YES
+from gdl.matching.plans import LONG_ROW, LONG_ROW_BITS, Plans
 from gdl.matching.topology import MEMBERS, Rows, Visibility
 from gdl.runtime.jit import lean_kernel, lean_step
 from gdl.runtime.threads import StopFlag
@@ -74,14 +72,14 @@ def search_chunks(
             queue[queued] = position
             possible = 1 - plan.hopeless
             if by_node:
-                possible &= _has(search.sets.candidates, anchor_bits, np.int64(asked.items[position]))
+                possible &= _has(search.sets.candidates, anchor_bits, as_word(asked.items[position]))
             asked.outcomes[position + chunk.shift] = possible * PENDING
             queued += possible
         for turn in range(queued):
             if by_node and turn % AHEAD == 0 and rows.edge_slots > _CACHED_SLOTS:
                 _fetch_ahead(search, plan, asked.items, turn, queued)
             place = queue[turn] + chunk.shift
-            outcome = _match_item(search, plan, asked, np.int64(asked.items[queue[turn]]), place, stop)
+            outcome = _match_item(search, plan, asked, as_word(asked.items[queue[turn]]), place, stop)
             if outcome != UNKNOWN or (request.final and not stop[0]):
                 asked.outcomes[place] = outcome
             if outcome == UNKNOWN and request.stop_at_unknown:
@@ -97,7 +95,7 @@ def sign_rows(rows: Rows, signatures: Ints) -> None:
     for row in range(rows.members_shift):
         start, end = rows.offsets[row], rows.offsets[row + 1]
         for slot in range(start, end):
-            place, bits = _signature(start, end - start, np.int64(rows.neighbours[slot]))
+            place, bits = _signature(start, end - start, as_word(rows.neighbours[slot]))
             signatures[place] |= bits
 
 
@@ -143,7 +141,7 @@ def _fetch_ahead(search: _Search, plan: Any, items: Ints, turn: int, queued: int
             for slot in range(start, start + (size if size < LONG_ROW else LONG_ROW)):
                 work.ahead[found] = rows.neighbours[slot]
                 found += _has(
-                    search.sets.candidates, link.step * search.sets.node_words, np.int64(work.ahead[found])
+                    search.sets.candidates, link.step * search.sets.node_words, as_word(work.ahead[found])
                 )
             if not cyclic and found > before:  # the first neighbour usually serves
                 found = before + 1
@@ -167,7 +165,7 @@ def _match_item(search: _Search, plan: Any, request: Request, item: int, place: 
     first = second = item
     limit, turns = request.item_limit, 1
     if plan.on_edges:
-        first, second = np.int64(rows.sources[item]), np.int64(rows.targets[item])
+        first, second = as_word(rows.sources[item]), as_word(rows.targets[item])
         if (first == second) != (plan.anchors == 1):
             return NO
         turns += plan.anchors == 2 and rows.incoming_shift == 0
@@ -177,7 +175,7 @@ def _match_item(search: _Search, plan: Any, request: Request, item: int, place: 
         state.graph = item
         if request.final:
             size = rows.offsets[rows.members_shift + item + 1] - rows.offsets[rows.members_shift + item]
-            limit *= 1 + (size - 1) // 1000 if size else 1
+            limit *= 1 + (size - 1) // NODES_PER_LIMIT if size else 1
     verdict = NO
     for turn in range(turns):
         if plan.anchors:
@@ -242,10 +240,10 @@ def _backtrack(
 
 
 @lean_step
-def _sees(search: _Search, other: int) -> bool:
+def _sees(search: _Search, other: int) -> Any:
     return (
         search.labels.rank[other] < search.state.horizon and search.labels.group[other] != search.state.group
-    )  # type: ignore[no-any-return]
+    )
 
 
 @lean_step
@@ -278,7 +276,7 @@ def _joined(search: _Search, link: Any, source: int, node: int) -> bool:
         slot += half * (rows.neighbours[slot + half - 1] < node)
         span -= half
     while slot < end and rows.neighbours[slot] == node:
-        if link.vector == 0 or _edge_fits(search, link, np.int64(rows.edges[slot])):
+        if link.vector == 0 or _edge_fits(search, link, as_word(rows.edges[slot])):
             return True
         slot += 1
     return False
@@ -361,14 +359,14 @@ def _filter_row(search: _Search, link: Any, start: int, end: int, header: int) -
     node_bits, edge_bits, filled = link.step * sets.node_words, link.vector * sets.edge_words, header + 1
     if edge_bits:
         for slot in range(start, end):
-            node = np.int64(rows.neighbours[slot])
+            node = as_word(rows.neighbours[slot])
             pool[filled] = slot if link.reads_label else node
             filled += _has(sets.candidates, node_bits, node) & _has(
-                sets.edge_bits, edge_bits, np.int64(rows.edges[slot])
+                sets.edge_bits, edge_bits, as_word(rows.edges[slot])
             )
     else:
         for slot in range(start, end):
-            node = np.int64(rows.neighbours[slot])
+            node = as_word(rows.neighbours[slot])
             pool[filled] = node
             filled += _has(sets.candidates, node_bits, node)
     pool[header] = filled - header - 1
@@ -387,8 +385,8 @@ def _advance(search: _Search, at: int) -> bool:
     )
     guided, found = step.guide >= 0 and work.guides[step.guide].ready, False
     while position < end:
-        slot = position if form == _RAW else np.int64(work.pool[position])
-        node = slot if form == _NODES else np.int64(rows.neighbours[slot])
+        slot = position if form == _RAW else as_word(work.pool[position])
+        node = slot if form == _NODES else as_word(rows.neighbours[slot])
         position += 1
         if probe_size >= 0 and not _may_hold(search, probe_start, probe_size, node):
             continue
@@ -398,7 +396,7 @@ def _advance(search: _Search, at: int) -> bool:
             _has(search.sets.candidates, at * search.sets.node_words, node)
             and (
                 search.links[frame.link].vector == 0
-                or _edge_fits(search, search.links[frame.link], np.int64(rows.edges[slot]))
+                or _edge_fits(search, search.links[frame.link], as_word(rows.edges[slot]))
             )
         ):
             continue
@@ -444,14 +442,16 @@ def _follow_guide(search: _Search, step: Any, frame: Any, row_size: int) -> bool
     """
     guide, now = search.work.guides[step.guide], search.state.steps
     source = search.links[step.first_hop].source
-    if guide.serial != search.frames[source].serial:
-        guide.serial, guide.since, guide.wait = search.frames[source].serial, now, 0
+    if guide.serial != search.frames[step.scope].serial:
+        guide.serial, guide.since, guide.wait = search.frames[step.scope].serial, now, 0
     if now - guide.since >= guide.wait:
         left_out = _spread(search, step, search.frames[source].node, 512 + 8 * (now - guide.since))
         guide.wait = search.state.steps - guide.since + (left_out >> 2) if left_out else 1 << 62
     if not guide.ready:
         return False
-    frame.culprits |= search.steps[source].bit
+    if guide.hubs == 0 and guide.first_marked == guide.end_marked:
+        frame.culprits = 0  # no other binding of the near side could help
+    frame.culprits |= guide.culprits
     for place in range(step.guide * MAX_HUBS, step.guide * MAX_HUBS + guide.hubs):
         owner = search.work.owners[search.work.hubs[place].node]
         if not owner:
@@ -492,7 +492,7 @@ def _spread(search: _Search, step: Any, origin: int, budget: int) -> int:
     home = work.marked_start + 2 * half * step.guide
     work.pool[home] = origin
     guide.first_marked, guide.end_marked, guide.ready, guide.hubs = home, home + 1, False, 0
-    left_out = 0
+    left_out, guide.culprits = 0, search.steps[search.links[step.first_hop].source].bit
     for hop in range(step.first_hop, step.end_hop):
         link, first, last = search.links[hop], guide.first_marked, guide.end_marked
         shift, cost, kept = link.side * rows.incoming_shift, 0, first
@@ -501,7 +501,9 @@ def _spread(search: _Search, step: Any, origin: int, budget: int) -> int:
             start = rows.offsets[source + shift]
             size = rows.offsets[source + shift + 1] - start
             work.marks[marks + source] = 0
-            if hop == step.end_hop - 1 and 4 * size > budget and guide.hubs < MAX_HUBS:
+            if hop > step.first_hop and 0 < work.owners[source] <= step.scope + 1:
+                guide.culprits |= search.steps[work.owners[source] - 1].bit
+            elif hop == step.end_hop - 1 and 4 * size > budget and guide.hubs < MAX_HUBS:
                 hub = work.hubs[step.guide * MAX_HUBS + guide.hubs]
                 hub.node, hub.start, hub.size = source, start, size
                 guide.hubs, left_out = guide.hubs + 1, left_out + size
@@ -519,8 +521,8 @@ def _spread(search: _Search, step: Any, origin: int, budget: int) -> int:
                 search, hop, rows.offsets[source + shift], rows.offsets[source + shift + 1]
             )
             for place in range(start, end):
-                slot = place if form == _RAW else np.int64(work.pool[place])
-                node = slot if form == _NODES else np.int64(rows.neighbours[slot])
+                slot = place if form == _RAW else as_word(work.pool[place])
+                node = slot if form == _NODES else as_word(rows.neighbours[slot])
                 if node != origin and (
                     form != _RAW or _has(search.sets.candidates, link.step * search.sets.node_words, node)
                 ):

@@ -15,7 +15,8 @@ from gdl.matching.csr_kernel import search_chunks, sign_rows
 from gdl.matching.csr_workspace import CHUNK, Request, Sets, new_workspace
 from gdl.matching.narrowing import narrow
 from gdl.matching.outcomes import NO, PENDING, UNKNOWN
-from gdl.matching.planning import Plans, plan
+from gdl.matching.planning import plan
+from gdl.matching.plans import Plans
 from gdl.matching.problem import Problem
 from gdl.matching.topology import Visibility, int32, rows_of
 from gdl.matching.workers import Crew, Worker
@@ -26,7 +27,7 @@ QUICK_CHUNK_ITEMS = 1024
 THOROUGH_CHUNK_ITEMS = 16
 BATCH_BYTES = 2**25
 """The candidates of the plans that are searched together."""
-_BRIEF_SLOTS = 4_000_000
+_BRIEF_EDGES = 2_000_000
 _NO_WITNESSES = np.empty((0, 0), np.int32)
 _signatures: WeakKeyDictionary[Graphs, Array] = WeakKeyDictionary()
 
@@ -67,6 +68,14 @@ class Questions(NamedTuple):
             np.full((len(items), witness_width), -1, np.int32),
         )
 
+    def part(self, which: slice) -> "Questions":
+        return self._replace(
+            programs=self.programs[which],
+            starts=self.starts[which],
+            ends=self.ends[which],
+            shifts=self.shifts[which],
+        )
+
 
 @dataclass(frozen=True)
 class CsrSearch:
@@ -97,15 +106,15 @@ class CsrSearch:
         variables = (programs["end_variable"] - programs["first_variable"])[questions.programs]
         room, batch_room = offsets_of(variables), BATCH_BYTES // (8 * self.problem.nodes.words)
         nodes_an_item = 1.0 if programs["anchor"][0] >= 0 else graphs.node_count / max(1, graphs.graph_count)
-        crew = Crew(self.problem.jobs, brief_tasks=not thorough and graphs.edge_count < _BRIEF_SLOTS)
+        crew = Crew(self.problem.jobs, brief_tasks=not thorough and graphs.edge_count < _BRIEF_EDGES)
         first, unknown = 0, False
         while first < len(variables) and not (unknown and self.stop_at_unknown):
             end = max(first + 1, int(room.searchsorted(room[first] + batch_room, "right")) - 1)
-            batch = Questions(*(field[first:end] for field in questions[:4]), *questions[4:])
+            batch = questions.part(slice(first, end))
             plans = plan(self.problem, batch.programs, with_leaves=True)
             asked = (batch.ends - batch.starts) * nodes_an_item
             candidates = narrow(self.problem, plans, asked, crew, thorough=thorough)
-            for number in plans.plans["scattered"].nonzero()[0]:
+            for number in plans.plans["scattered"].nonzero()[0].tolist():
                 if thorough or (plans.plans[number]["anchors"] and 8 * asked[number] > graphs.node_count):
                     self._solve_parts_alone(plans, number, candidates)
             self._search(plans, candidates, self.problem.labels, batch, thorough=thorough)
@@ -163,7 +172,8 @@ class CsrSearch:
                 search_chunks, plans, rows, sets, labels, request, new_workspace(plans, rows, chunk_size)
             )
 
-        Crew(problem.jobs, brief_tasks=not thorough).run(start, len(request.chunks))
+        crew = Crew(problem.jobs, not thorough, "Searching hard cases" if thorough else None)
+        crew.run(start, len(request.chunks))
 
 
 def _signatures_of(graphs: Graphs) -> Array:

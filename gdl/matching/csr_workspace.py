@@ -6,7 +6,7 @@ import numpy as np
 
 from gdl.graphs.arrays import Array, Ints
 from gdl.matching.lowering import record
-from gdl.matching.planning import LONG_ROW, LONG_ROW_BITS, Plans
+from gdl.matching.plans import LONG_ROW, LONG_ROW_BITS, Plans
 from gdl.matching.topology import Rows
 
 MAX_HUBS = 4
@@ -25,7 +25,7 @@ FRAME = record(
     "listed", "held",  # a leaf's candidates, and how many of them it was dealt
     "seen", "next", "wanted", "wanted_by",  # a leaf in the search for an augmenting path
 )  # fmt: skip
-GUIDE = record("serial", "ready", "since", "wait", "first_marked", "end_marked", "hubs")
+GUIDE = record("serial", "ready", "since", "wait", "first_marked", "end_marked", "hubs", "culprits")
 HUB = record("node", "start", "size")
 STATE = record("steps", "serial", "graph", "horizon", "group", "plan", "pool_used")
 

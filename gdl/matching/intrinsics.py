@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -70,6 +71,9 @@ def _as_pointers(_: Any, group: Any) -> Any:
 
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 """The position of the lowest set bit of a word that is not zero."""
+
+as_word = cast(Callable[[Any], int], np.int64)
+"""Widen to 64 bits. A step that is passed narrower integers, or constants, is compiled again for them."""
 
 bit_count: Callable[[int], int] = intrinsic(_bit_count)
 

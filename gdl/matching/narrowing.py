@@ -6,8 +6,8 @@ import numpy as np
 
 from gdl.graphs.arrays import Floats, Ints
 from gdl.matching.bitsets import Bitsets
-from gdl.matching.intrinsics import as_pointers, bit_count, lowest_bit, take_ticket
-from gdl.matching.planning import Plans
+from gdl.matching.intrinsics import as_pointers, as_word, bit_count, lowest_bit, take_ticket
+from gdl.matching.plans import Plans
 from gdl.matching.problem import Problem
 from gdl.matching.topology import Rows, rows_of
 from gdl.matching.workers import Crew
@@ -55,47 +55,69 @@ def _narrow_plans(
     patience: int,
     stop: StopFlag,
 ) -> None:
-    steps, links, sizes = plans.steps, plans.links, job.sizes
-    node_count, words = rows.node_count + 1e-9, len(scratch.reached)
-    degree = rows.edge_slots / node_count
+    steps, links = plans.steps, plans.links
     while patience > 0:
         number = take_ticket(tickets)
         if number >= len(plans.plans):
             return
         plan = plans.plans[number]
-        for at in range(plan.first_step, plan.end_step):
-            share = sizes[at] / node_count
-            if at == plan.first_step or at < plan.first_step + plan.anchors:
-                job.visits[at] = job.asked[number] * share
-            elif steps[at].parent < 0:
-                job.visits[at] = job.asked[number] * sizes[at]
-            else:
-                job.visits[at] = job.visits[links[steps[at].parent].source] * degree * share
+        _expect_visits(plans, number, rows, job)
         # The first turn asks for all of a node's alike neighbours together, before their candidates diverge.
         for turn in range(0 if job.thorough else 1, 2):
             for depth in range(1, plan.end_step - plan.first_step):
                 at = plan.end_step - depth if turn else plan.first_step + depth
                 for position in range(steps[at].first_link, steps[at].end_link):
                     link, count = links[position], steps[at].count
-                    source = link.source
                     if turn == 0:
                         count = _alike(plans, at) if position == steps[at].parent else 0
-                    if source == at or plan.hopeless or stop[0] or (turn == 0 and count <= steps[at].count):
-                        continue
-                    support = (
-                        degree * sizes[at] / node_count * edges.sizes[link.vector] / (edges.universe + 1e-9)
-                    )
-                    pushing = sizes[at] < sizes[source]
-                    cost = sizes[at] if pushing else sizes[source]
-                    if job.thorough or (support < 2 * count and 1.5 * cost < job.visits[source]):
-                        if support > 4 * count and 4 * sizes[at] * support > sizes[source] * count:
-                            pushing = False  # each look for supporters ends early
-                        sizes[source] = _semi_join(
-                            as_pointers(rows), as_pointers(edges), as_pointers(job), as_pointers(scratch),
-                            link, count, words, pushing,
-                        )  # fmt: skip
-                        plan.hopeless |= sizes[source] == 0
-                        patience -= int(cost * (1 + degree)) + words
+                    if (
+                        link.source != at
+                        and (turn or count > steps[at].count)
+                        and not (plan.hopeless or stop[0])
+                    ):
+                        patience -= _narrow_link(rows, edges, job, scratch, link, count)
+                        plan.hopeless |= job.sizes[link.source] == 0
+
+
+@lean_step
+def _expect_visits(plans: Plans, number: int, rows: Rows, job: _Narrowing) -> None:
+    plan, node_count = plans.plans[number], rows.node_count + 1e-9
+    for at in range(plan.first_step, plan.end_step):
+        parent, looked_at = plans.steps[at].parent, job.asked[number]
+        if at > plan.first_step and at >= plan.first_step + plan.anchors:
+            if parent < 0:
+                looked_at *= node_count
+            else:
+                looked_at = job.visits[plans.links[parent].source] * rows.edge_slots / node_count
+        job.visits[at] = looked_at * job.sizes[at] / node_count
+
+
+@lean_step
+def _narrow_link(
+    rows: Rows, edges: Bitsets, job: _Narrowing, scratch: _Scratch, link: Any, count: int
+) -> int:
+    """Do a semi-join if it should drop candidates and cost less than visiting them. Return its steps."""
+    kept, supporters, words = job.sizes[link.source], job.sizes[link.step], len(scratch.reached)
+    degree = rows.edge_slots / (rows.node_count + 1e-9)
+    support = (
+        degree * supporters / (rows.node_count + 1e-9) * edges.sizes[link.vector] / (edges.universe + 1e-9)
+    )
+    # Where supporters abound, each look for them ends early.
+    pushing = supporters < kept and (support <= 4 * count or 4 * supporters * support <= kept * count)
+    rows_read = supporters if pushing else kept
+    if not job.thorough and (support >= 2 * count or 1.5 * rows_read >= job.visits[link.source]):
+        return 0
+    job.sizes[link.source] = _semi_join(
+        as_pointers(rows),
+        as_pointers(edges),
+        as_pointers(job),
+        as_pointers(scratch),
+        link,
+        count,
+        words,
+        pushing,
+    )
+    return int(rows_read * (1 + degree)) + words
 
 
 @lean_step
@@ -132,7 +154,7 @@ def _semi_join(
     if pushing and count > 1:
         for node in range(rows.node_count):
             tally[node] = 0
-    shift = rows.incoming_shift * (link.side ^ np.int64(pushing))
+    shift = rows.incoming_shift * (link.side ^ as_word(pushing))
     for word in range(words):
         remaining = sets[(supporters if pushing else kept) + word]
         while remaining:
@@ -147,7 +169,7 @@ def _semi_join(
                 if pushing:
                     if count > 1:
                         tally[neighbour] += fits
-                        fits = np.int64(tally[neighbour] >= count)
+                        fits = as_word(tally[neighbour] >= count)
                     reached[neighbour >> 6] |= fits << (neighbour & 63)
                 else:
                     found += sets[supporters + (neighbour >> 6)] >> (neighbour & 63) & fits

@@ -7,4 +7,7 @@ PENDING = 3
 """Not settled yet. It never leaves the matcher."""
 
 DEFAULT_WORK_LIMIT = 50_000_000
-"""Steps for one program on one node or edge, or on each started thousand of a graph's nodes."""
+"""Steps for one program on one item."""
+
+NODES_PER_LIMIT = 10_000
+"""An item that is a whole graph gets the limit once for every so many of its nodes."""

@@ -1,8 +1,4 @@
-"""Patterns to plans: the order in which a search binds variables, and what it checks at each step.
-
-A *core* step binds one variable and may be backtracked over. A *leaf* step comes once all of a variable's
-neighbours are bound. It only lists candidates, and one bipartite matching at the end deals them out.
-"""
+"""Patterns to plans. It is a kernel, because a learner asks for thousands of plans at a time."""
 
 from typing import Any, NamedTuple
 
@@ -11,55 +7,15 @@ import numpy as np
 from gdl.graphs.arrays import Array, Ints
 from gdl.language.limits import MAX_EDGES, MAX_VARIABLES
 from gdl.matching.bitsets import Bitsets
+from gdl.matching.intrinsics import as_word
 from gdl.matching.lowering import Patterns, record
+from gdl.matching.plans import LINK, LONG_ROW, MAX_FILTERED, MAX_GUIDES, PLAN, STEP, Plans
 from gdl.matching.problem import Problem
 from gdl.matching.topology import INCOMING, MEMBERS, OUTGOING
 from gdl.runtime.jit import lean_kernel, lean_step
 
-LONG_ROW_BITS = 5
-LONG_ROW = 1 << LONG_ROW_BITS
-"""A shorter row is filtered at each reading, and a long one once. No two long rows start in one span."""
-MAX_GUIDES = 2
-MAX_FILTERED = 8
-"""Guides and filtered links take memory in proportion to the graph, so a plan has only so many."""
-
-PLAN = record(
-    "program", "first_step", "end_step", "end_link",
-    "anchors",  # how many of the first steps the item binds
-    "on_edges",  # whether items are edges
-    "leaves", "guides", "filtered",  # how many of each it has
-    "listed", "buffered",  # the room that its leaves' lists and its short rows need
-    "scattered",  # whether some part of two or more steps has no anchor
-    "hopeless",  # whether some variable has no candidate at all
-)  # fmt: skip
-STEP = record(
-    "variable", "vector", "reads_label", "count",
-    "column",  # its first place in a witness
-    "leaf", "list_start", "list_room",
-    "first_link", "end_link",
-    "parent",  # the link from the latest earlier step, or -1
-    "follows",  # an earlier copy of the variable, whose node must be lower, or -1
-    "bit", "source_bits",  # itself, and the steps that it is linked to, in a set of culprits
-    "successors", "predecessors",  # the least number of each that its node has
-    "guide", "first_hop", "end_hop",  # its marks (or -1), and the links along which they spread
-)  # fmt: skip
-LINK = record(
-    "source", "step",  # `step` takes its node from a row of the node of `source`
-    "side", "vector", "reads_label",
-    "pinned",  # only the target edge may serve
-    "buffer",  # where its latest short row is kept
-    "filter",  # which table holds its long rows once filtered, or -1
-)  # fmt: skip
 _STANDING = record("left", "step", "ties", "open", "first_end", "end_end", "touched")
 """While planning, a variable's copies still to place, and its edges to placed and to unplaced variables."""
-
-
-class Plans(NamedTuple):
-    plans: Array
-    steps: Array
-    links: Array
-    most: Ints
-    """The most `guides`, `filtered`, `listed` and `buffered` that any plan has."""
 
 
 class _Draft(NamedTuple):
@@ -174,7 +130,7 @@ def _choose(draft: _Draft, pattern: Any, latest_core: int) -> int:
         # One copy of a repeated variable may lead the way; the others wait for all its neighbours.
         if standing.left == 0 or (standing.open > 0 and standing.step >= 0):
             continue
-        cost = (draft.nodes.sizes[draft.patterns.variables[pattern.first_variable + number].vector]) + 0.5
+        cost = draft.nodes.sizes[draft.patterns.variables[pattern.first_variable + number].vector] + 0.5
         if standing.left > 1 and standing.open > 0:
             cost *= 16.0
         if standing.ties == 0:
@@ -203,7 +159,7 @@ def _place(draft: _Draft, pattern: Any, plan: Any, number: int) -> bool:
     leaf = draft.with_leaves and standing.open == 0 and depth >= plan.anchors
     step.variable, step.vector, step.leaf = number, variable.vector, leaf
     step.reads_label = draft.nodes.reads_label[variable.vector]
-    step.count = standing.left if leaf else 1
+    step.count, step.copies = standing.left if leaf else 1, standing.left
     step.column = variable.column + variable.count - standing.left
     step.follows = standing.step if standing.step >= 0 else -1
     step.bit, step.guide, step.parent = 1 << (depth if depth < 62 else 62), -1, -1
@@ -230,7 +186,7 @@ def _place(draft: _Draft, pattern: Any, plan: Any, number: int) -> bool:
             if not leaf:
                 other.touched = at
     if step.parent < 0 and depth >= plan.anchors:
-        _add_link(draft, at, at, np.int64(MEMBERS), np.int64(0))
+        _add_link(draft, at, at, as_word(MEMBERS), as_word(0))
         plan.scattered |= depth > 0 and not leaf
     step.end_link = draft.used[1]
     _imply_degrees(draft, pattern, step)
@@ -288,6 +244,12 @@ def _add_guides(draft: _Draft, plan: Any) -> None:
             continue
         steps[middle].guide, steps[middle].first_hop = plan.guides, draft.used[1]
         plan.guides += 1
+        scope = middle
+        for _ in range(2):  # so that the marks serve every binding of the step before the middle
+            scope = links[steps[scope].parent].source if steps[scope].parent >= 0 else plan.first_step
+        for earliest in (back.source, plan.first_step + plan.anchors - 1):
+            scope = earliest if earliest > scope else scope
+        steps[middle].scope = scope
         _add_link(draft, back.source, closing, back.side, back.vector)
         walker = closing
         while walker != middle:

@@ -62,7 +62,7 @@ _members: WeakKeyDictionary[Graphs, Members] = WeakKeyDictionary()
 
 def int32(values: Ints) -> Ints:
     """Kernels are compiled for writable, contiguous arrays. Any other kind would compile them again."""
-    return np.require(values, np.int32, "CW")
+    return np.require(values, np.int32, ["C", "W"])
 
 
 def rows_of(graphs: Graphs) -> Rows:

@@ -9,9 +9,9 @@ import numpy as np
 
 from gdl.graphs.arrays import Array, Ints
 from gdl.matching.bitsets import Bitsets
-from gdl.matching.intrinsics import as_pointers, bit_count, lowest_bit, take_ticket
+from gdl.matching.intrinsics import as_pointers, as_word, bit_count, lowest_bit, take_ticket
 from gdl.matching.outcomes import NO, PENDING, YES
-from gdl.matching.planning import Plans
+from gdl.matching.plans import Plans
 from gdl.matching.topology import MEMBERS, Members
 from gdl.runtime.jit import lean_kernel, lean_step
 from gdl.runtime.threads import StopFlag
@@ -72,7 +72,7 @@ def search_blocks(
         if lanes <= 0:
             return
         if lanes > LANES:
-            lanes = np.int64(LANES)
+            lanes = as_word(LANES)
         usable = _lay_out(block, graphs, asked, first, lanes)
         _fill_masks(block, graphs, as_pointers(nodes), len(nodes.sizes), asked, first, usable)
         _fill_relations(block, graphs, as_pointers(edges), len(edges.sizes), asked, first, usable)
@@ -88,7 +88,7 @@ def search_blocks(
                 lane = lowest_bit(possible)
                 possible &= possible - 1
                 if block.widths[lane] == 1:  # the same search, which the compiler strips of its loops
-                    asked.outcomes[row + lane] = _search(plans, plan, block, lane, np.int64(1), asked)
+                    asked.outcomes[row + lane] = _search(plans, plan, block, lane, as_word(1), asked)
                 else:
                     asked.outcomes[row + lane] = _search(plans, plan, block, lane, block.widths[lane], asked)
 
@@ -128,7 +128,7 @@ def _fill_masks(
             start, found = starts[place], 0
             if graphs.in_order:
                 low, high = nodes.bits[row + (start >> 6)], nodes.bits[row + (start >> 6) + 1]
-                found = np.int64(np.uint64(low) >> np.uint64(start & 63)) | high << 1 << (~start & 63)
+                found = as_word(np.uint64(low) >> np.uint64(start & 63)) | high << 1 << (~start & 63)
             else:
                 for bit in range(bit_count(sizes[place])):
                     node = graphs.nodes[start + bit]
@@ -143,7 +143,7 @@ def _fill_masks(
 def _fill_relations(
     block: Block, graphs: Members, edges: Bitsets, vectors: int, request: Request, first: int, usable: int
 ) -> None:
-    relations, room, directed = block.relations, block.relation_room, np.int64(request.directed)
+    relations, room, directed = block.relations, block.relation_room, as_word(request.directed)
     for relation in range(vectors << directed):
         for word in range(relation * room, relation * room + block.row_starts[LANES]):
             relations[word] = 0
@@ -175,12 +175,10 @@ def _fill_degrees(block: Block, lane: int, size: int) -> None:
     for word in range(width):
         two = three = four = 0
         for node in range(64 * word, size if word == width - 1 else 64 * word + 64):
-            degree = 0
-            for part in range(width):
-                degree += bit_count(block.relations[rows + node * width + part])
-            two |= np.int64(degree >= 2) << (node & 63)
-            three |= np.int64(degree >= 3) << (node & 63)
-            four |= np.int64(degree >= 4) << (node & 63)
+            degree = _size(block.relations, rows + node * width, width)
+            two |= as_word(degree >= 2) << (node & 63)
+            three |= as_word(degree >= 3) << (node & 63)
+            four |= as_word(degree >= 4) << (node & 63)
         place = masks + word
         block.masks[place] = block.masks[MASK_ROOM + place] = -1
         block.masks[2 * MASK_ROOM + place] = two
@@ -190,12 +188,18 @@ def _fill_degrees(block: Block, lane: int, size: int) -> None:
 
 @lean_step
 def _screen(plans: Plans, plan: Any, block: Block, usable: int) -> tuple[int, int]:
-    """The lanes that have a candidate for each variable and edge, and the lanes that need no other search."""
+    """The lanes that have candidates for each variable and edge, and the lanes that need no other search."""
     possible, sayable = usable, True
     for at in range(plan.first_step, plan.end_step):
         step = plans.steps[at]
         possible &= block.node_lanes[DEGREES + step.vector]
         sayable &= not step.reads_label
+        unchecked = possible if step.copies > 1 and step.follows < 0 else 0
+        while unchecked:
+            lane = lowest_bit(unchecked)
+            unchecked &= unchecked - 1
+            mask = (DEGREES + step.vector) * MASK_ROOM + block.mask_starts[lane]
+            possible ^= as_word(_size(block.masks, mask, block.widths[lane]) < step.copies) << lane
         for number in range(step.first_link, step.end_link):
             link = plans.links[number]
             if link.side != MEMBERS:
@@ -205,12 +209,20 @@ def _screen(plans: Plans, plan: Any, block: Block, usable: int) -> tuple[int, in
 
 
 @lean_step
+def _size(words: Ints, start: int, width: int) -> int:
+    size = 0
+    for word in range(start, start + width):
+        size += bit_count(words[word])
+    return size
+
+
+@lean_step
 def _search(plans: Plans, plan: Any, block: Block, lane: int, width: int, request: Request) -> int:
     untried, taken, bound = block.untried, block.taken, block.bound
     first, last = plan.first_step, plan.end_step - plan.first_step - 1
     if last < 0:
         return YES
-    masks, rows, directed = block.mask_starts[lane], block.row_starts[lane], np.int64(request.directed)
+    masks, rows, directed = block.mask_starts[lane], block.row_starts[lane], as_word(request.directed)
     for word in range(width):
         taken[word] = 0
     depth = 0
@@ -234,15 +246,16 @@ def _search(plans: Plans, plan: Any, block: Block, lane: int, width: int, reques
             for word in range(width):
                 if word <= lower >> 6:
                     untried[here + word] &= -2 << (lower & 63) if word == lower >> 6 else 0
-        word = 0
-        while untried[here + word] == 0:
-            word += 1
-            if word == width:
-                if depth == 0:
-                    return NO
-                depth, here, word = depth - 1, here - width, 0
-        if depth == last:
+        while _size(untried, here, width) < step.copies:
+            if depth == 0:
+                return NO
+            depth, here = depth - 1, here - width
+            step = plans.steps[np.uint64(first + depth)]
+        if depth + step.copies > last:
             return YES
+        word = 0
+        while word < width - 1 and untried[here + word] == 0:
+            word += 1
         candidates = untried[here + word]
         untried[here + word] = candidates & (candidates - 1)
         bound[depth] = 64 * word + lowest_bit(candidates)

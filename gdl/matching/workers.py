@@ -1,11 +1,13 @@
 """Sharing a kernel's numbered tasks among threads, without paying for threads on a small job."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 
 from gdl.graphs.arrays import Ints
+from gdl.runtime import progress
 from gdl.runtime.threads import StopFlag, job_count, map_threads
 
 Worker = Callable[[Ints, int, StopFlag], None]
@@ -13,7 +15,7 @@ Worker = Callable[[Ints, int, StopFlag], None]
 
 PATIENCE = 200_000
 """About the steps that cost as much as starting threads."""
-_ENDLESS = 2**62
+_STEPS_BETWEEN_REPORTS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Crew:
     jobs: int | None
     brief_tasks: bool
     """Whether each task is short enough for the calling thread, which hears no Ctrl-C inside a kernel."""
+    description: str | None = None
+    """What a progress bar calls work that may take long."""
 
     def run(self, start: Callable[[], Worker], tasks: int) -> None:
         """`start` makes a worker with scratch space of its own."""
@@ -33,5 +37,22 @@ class Crew:
             while jobs == 1 and tickets[0] < tasks:
                 idle[0](tickets, 10 * PATIENCE, never)
         if (threads := min(jobs, tasks - int(tickets[0]))) > 0:
-            workers = idle + [start() for _ in range(threads - len(idle))]
-            map_threads(lambda worker, stop: worker(tickets, _ENDLESS, stop), workers, threads)
+            self._share(idle + [start() for _ in range(threads - len(idle))], tickets, tasks)
+
+    def _share(self, workers: list[Worker], tickets: Ints, tasks: int) -> None:
+        with ExitStack() as bars:
+            advance: progress.Advance | None = None
+            reported = 0
+
+            def work(worker: Worker, stop: StopFlag) -> None:
+                nonlocal advance, reported
+                while True:
+                    worker(tickets, _STEPS_BETWEEN_REPORTS, stop)
+                    if stop[0] or (taken := int(tickets[0])) >= tasks:
+                        return
+                    if self.description and worker is workers[0]:  # short work shows no bar
+                        advance = advance or bars.enter_context(progress.track(self.description, tasks))
+                        advance(taken - reported)
+                        reported = taken
+
+            map_threads(work, workers, len(workers))

@@ -1,6 +1,6 @@
 """Patterns on which plain backtracking explodes. A small work limit shows that the search did not."""
 
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from gdl.graphs.columns import Column
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
 from gdl.language.limits import MAX_VARIABLES
+from gdl.matching import csr_search
 from gdl.matching.matcher import find_witnesses, match_outcomes
 from gdl.matching.outcomes import NO, UNKNOWN, YES
 from gdl.matching.verifier import Verifier
@@ -75,11 +76,21 @@ def test_alike_legs_are_counted(legs, expected, target):
     assert outcome(f"node hub {described} target {target}", data) == expected
 
 
+@pytest.mark.parametrize("size", [30, 100])
+def test_small_graphs_count_copies_without_the_general_search(size, monkeypatch):
+    monkeypatch.delattr(csr_search, "search_chunks")
+    data = star([1] * size)
+    for count, expected in (size + 20, YES), (size + 21, NO):
+        assert outcome(f"node hub <colour: 9> node y * {count} edge (hub, y) target graph", data) == expected
+    for count, expected in (size + 10, YES), (size + 11, NO):
+        assert outcome(f"node y * {count} <colour: 1> target graph", data) == expected
+
+
 BIPARTITE = list(product(range(20), range(20, 40)))
 
 
 def path(names):
-    steps = zip(names, names[1:], strict=False)
+    steps = pairwise(names)
     return " ".join([*(f"node {name}" for name in names), *(f"edge ({a}, {b})" for a, b in steps)])
 
 
@@ -103,6 +114,15 @@ def test_a_four_cycle_through_hubs_is_met_in_the_middle():
     text = f"{path(['hub', *'abc'])} edge (c, hub) target node hub"
     assert outcome(text, graph(tree), 8000) == NO
     assert outcome(text, graph([*tree, (2040, 40)]), 8000) == YES
+
+
+@pytest.mark.parametrize("length", [5, 6, 8])
+def test_a_long_cycle_cannot_leave_and_return_through_one_neighbour(length):
+    dense = [(a + 1, b + 1) for a, b in combinations(range(40), 2)]
+    names = ["hub", *(f"v{number}" for number in range(1, length))]
+    text = f"{path(names)} edge ({names[-1]}, hub) target node hub"
+    assert outcome(text, graph([*dense, (0, 1), (0, 41)]), 20_000) == NO
+    assert outcome(text, graph([*dense, (0, 1), (0, 41), (41, 2)]), 10**7) == YES
 
 
 def clique(size, target):

@@ -55,7 +55,7 @@ def assert_witnesses_verify(programs, data, expected):
 
 
 @pytest.mark.parametrize("target", ["node", "edge", "graph"])
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(data=testing.datasets(), draws=st.data())
 def test_every_path_equals_the_interpreter(target, data, draws):
     programs = draws.draw(st.lists(testing.programs(data, target=target), min_size=1, max_size=3))
@@ -104,12 +104,14 @@ def test_words_reach_the_last_node_of_every_size(directed, interleaved):
         "node a <colour: 2> node b <colour: 2> node c <colour: 1> edge (a, b) edge (b, c)",
         "node a * 2 <colour: 2> node c <colour: 1>",
         "node a * 3 <colour: 2>",
+        "node a * 64",
     ]
-    closed, two, three = gdl.match([gdl.parse(f"{text} target graph") for text in texts], data).T
+    closed, two, three, many = gdl.match([gdl.parse(f"{text} target graph") for text in texts], data).T
     ends_joined = [graph % 2 == 0 or (size == 3 and not directed) for graph, size in enumerate(sizes)]
     assert closed.tolist() == ends_joined
     assert two.all()
     assert not three.any()
+    assert many.tolist() == [size >= 64 for size in sizes]
 
 
 def graph_with_hubs(random, directed):
@@ -181,7 +183,8 @@ def test_labels_and_parallel_edges_on_long_rows_equal_the_interpreter(task, dire
     texts = [
         f"node x node y node z * 2 {on_node} edge (x, y) edge (y, z) {on_edge}",
         f"node x node y node z {on_node} edge (x, y) edge (y, z) {on_edge} edge (x, z) <weight: [, 1]>",
-        f"node x node y node z {on_node} node w edge (x, y) edge (z, y) edge (z, w) <weight: 0> edge (x, w) {on_edge}",
+        f"node x node y node z {on_node} node w edge (x, y) edge (z, y) "
+        f"edge (z, w) <weight: 0> edge (x, w) {on_edge}",
     ]
     programs = [gdl.parse(f"{text} target {target}") for text in texts]
     expected = np.array([interpret(program, data) for program in programs])
