@@ -101,7 +101,8 @@ def _plain_layout(count: int, pairs: tuple[tuple[int, int], ...]) -> Array:
     spots += 0.02 * np.exp(2.4j * np.arange(count))  # parts nodes that the graph cannot tell apart
     spots = _majorised(spots, distances)
     spots *= np.exp(-0.5j * np.angle((spots**2).sum()))
-    return np.where(spots[0].real > 0, -spots, spots)
+    spots *= -1 if spots[0].real > 0 else 1  # the first node stands on the left
+    return spots
 
 
 def _distances(pairs: Iterable[tuple[int, int]], lengths: Floats) -> Floats:
