@@ -81,7 +81,8 @@ def _best_fit(options: Array, sizes: Floats, room: Floats) -> tuple[Floats, floa
 
 def _tailored(spots: Array, pairs: list[tuple[int, int]], room: Floats, curl: float) -> Array:
     """Each link only as long as its boxes need. A `curl` below 1 draws far nodes in, which bends chains."""
-    nudged = spots + 0.15j * np.cos(spots.real)  # a straight chain would not know which way to bend
+    # A straight chain would not know which way to bend.
+    nudged: Array = spots + 0.15j * np.cos(spots.real)
     for _ in range(2):
         offsets = nudged[:, None] - nudged + 1e-9
         slopes = np.abs(np.stack([offsets.real, offsets.imag], axis=-1)) / np.abs(offsets)[..., None]
