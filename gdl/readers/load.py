@@ -75,7 +75,7 @@ def read(source: Any, options: ReadOptions) -> Dataset:
         from gdl.readers.objects import read_object
 
         return finish(read_object(source, options), options)
-    if os.path.exists(path := Path(source).expanduser()):  # noqa: PTH110 (Path.exists raises on a name too long)
+    if source and os.path.exists(path := Path(source).expanduser()):  # noqa: PTH110 (Path.exists raises on a name too long)
         return finish(read_path(path, options), options)
     from gdl.readers.catalogue import read_named
 

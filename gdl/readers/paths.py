@@ -71,7 +71,7 @@ def structure_column(table: Table, options: ReadOptions) -> str | None:
     if MOL_BLOCK in table.fields:
         return MOL_BLOCK
     if options.source_column or options.target_column or end_names(table.fields, options):
-        return table.find("smiles")
+        return table.find("smiles", "canonical_smiles", "isomeric_smiles")
     if name := smiles_name(table.fields):
         return name
     texts = {name: cells for name, cells in table.fields.items() if isinstance(cells, Cells)}

@@ -155,6 +155,12 @@ def test_leaks_and_ids_are_left_out_and_named(make, reason):
     assert features(load_for(frame, [program])) == ["Suspect"]
 
 
+def test_a_saved_pandas_index_is_an_id(write):
+    path = write("e.csv", network().drop(columns="rating").sample(frac=1, random_state=0).to_csv())
+    with pytest.warns(gdl.GDLWarning, match="'Unnamed: 0': it is just an id"):
+        assert features(gdl.load(path)) == []
+
+
 def test_honest_strong_features_stay():
     frame = network(strong=lambda frame: frame.label ^ (frame.index % 25 == 0))
     frame["noisy"] = frame.rating + [random.Random(n).gauss(0, 0.5) for n in range(200)]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from gdl.errors import DataError
@@ -67,7 +68,8 @@ def smiles_column(columns: Sequence[Sequence[str]]) -> int | None:
     for position, cells in enumerate(columns):
         filled = [cell for cell in cells[:SAMPLE_ROWS] if cell]
         shaped = [cell for cell in filled if _SMILES_SHAPE.fullmatch(cell)]
-        if 2 * len(shaped) > len(filled) and any(len(cell) > 2 for cell in shaped):
+        longest = max(map(len, shaped), default=0)
+        if 2 * len(shaped) > len(filled) and longest > (1 if len(set(shaped)) == len(filled) > 1 else 2):
             from gdl.readers.molecules import chemistry
 
             parsed = chemistry.each((chemistry.parse, shaped[:20]))
@@ -87,6 +89,11 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
+def _extent(row: Row) -> int:
+    """How many cells there are up to the last that is filled. pandas leaves the first name empty."""
+    return max((position for position, cell in enumerate(row, 1) if cell), default=0)
+
+
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
@@ -98,7 +105,8 @@ def is_comment(row: Row) -> bool:
 def _names_keys(row: Row, options: ReadOptions) -> bool:
     options = options.fitted_to(row)
     named = [*NODE_ID_NAMES, *GRAPH_NAMES, *filter(None, (options.id_column, options.smiles))]
-    return bool(end_names(row, options) or smiles_name(row) or find_name(row, *named))
+    has_keys = end_names(row, options) or smiles_name(row) or find_name(row, *named)
+    return bool(has_keys) and not (_filled(row) == 2 and row[0].endswith(":"))  # such as "SMILES from:, ZINC"
 
 
 def find_header(place: str, sample: Sequence[Row], options: ReadOptions) -> Header:
@@ -107,40 +115,62 @@ def find_header(place: str, sample: Sequence[Row], options: ReadOptions) -> Head
     plain = [number for number, row in enumerate(rows) if any(row) and not is_comment(row)]
     if not plain:
         raise DataError(f"{place} is empty")
-    usual = Counter(_filled(rows[number]) for number in plain[len(plain) // 2 :]).most_common(1)[0][0]
+    usual = Counter(_extent(rows[number]) for number in plain[len(plain) // 2 :]).most_common(1)[0][0]
     for number, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         names = [row[0].lstrip("#% ") or row[0], *row[1:]]
-        fits = _filled(names) >= usual if number in plain else _filled(names) == usual
-        if fits and _names_keys(names, options) and sum(map(_is_value, names)) <= max(0, _filled(names) - 2):
-            return Header(_given_names(place, options, _filled(names)) or names, number + 1)
-    first = next(number for number in plain if _filled(rows[number]) >= usual or _starts_data(rows, number))
+        is_full = number in plain and _extent(row) >= usual
+        # A header may itself be a comment, as in "# source target", or lack a name, as R writes it.
+        fits = is_full or _extent(names) == usual or (number in plain and end_names(names, options))
+        just_below = rows[number + 1 : number + 5]
+        is_title = _filled(names) == 1 and any(find_name(later, "smiles") for later in just_below)
+        if fits and not is_title and _names_keys(names, options):
+            return Header(_given_names(place, options, _extent(names)) or names, number + 1)
+        if is_full and _ends_recur(rows[number:]) and _is_value(row[0]) == _is_value(row[1]):
+            break  # edges have begun, so a later "u,v" is one of them
+    return _header_by_content(place, rows, plain, usual, options)
+
+
+def _header_by_content(
+    place: str, rows: Sequence[Row], plain: list[int], usual: int, options: ReadOptions
+) -> Header:
+    """No row has a name that is known, so the first full one may be a header of other names, or data."""
+    first = next(number for number in plain if _extent(rows[number]) >= usual)
     body = [rows[number] for number in plain if number >= first]
-    width = max(max(position for position, cell in enumerate(row, 1) if cell) for row in body if any(row))
-    if given := _given_names(place, options, min(width, usual)):
-        return Header(given, first + (list(map(fold, given)) == list(map(fold, body[0]))))
-    columns = [[row[position] if position < len(row) else "" for row in body] for position in range(width)]
+    width = max(map(_extent, body))
+    # Rows of data may lack their last cells, and must not pass for titles.
+    start = next(number for number in plain if number == first or _may_be_data(rows[number]))
+    if given := _given_names(place, options, usual):
+        return Header(given, first + 1 if list(map(fold, given)) == list(map(fold, body[0])) else start)
     names = [f"column{position + 1}" for position in range(width)]
-    if (position := smiles_column(columns)) is not None:
-        named = not _SMILES_SHAPE.fullmatch(columns[position][0]) and not any(map(_is_value, body[0]))
-        if named and not re.search(r"[=\[(]|\d", columns[position][0]):
-            return Header(list(body[0]), first + 1)
+    has_values = any(map(_is_value, body[0]))
+    position = smiles_column(list(zip_longest(*body, fillvalue="")))
+    if position is not None:
+        cell = [*body[0], *[""] * width][position]
+        is_header = bool(cell) and not (
+            has_values or _SMILES_SHAPE.fullmatch(cell) or re.search(r"[=\[(\d]", cell)
+        )
         names[position] = "smiles"
-    elif _starts_data(body, 0) or (_filled(body[0][:2]) == 2 and any(map(_is_value, body[0]))):
-        names[:2] = ["source", "target"][:width]
     else:
+        is_header = _filled(body[0][:2]) < 2 or not (has_values or _ends_recur(body))
+        names[:2] = ["source", "target"][:width]
+    if is_header:
         return Header(list(body[0]), first + 1)
     known = options.usual_columns
-    fits = len(known) == width and (
+    same_kind = len(known) == width and (
         position is None or known[position] == (options.usual.get("smiles") or smiles_name(known))
     )
-    return Header(list(known) if fits else names, first)
+    return Header(list(known) if same_kind else names, start)
 
 
-def _starts_data(rows: Sequence[Row], number: int) -> bool:
-    """Whether a row is an edge: it starts with two numbers, or with names that the later rows use too."""
-    ends = rows[number][:2]
-    later = {cell for row in rows[number + 1 :] for cell in row[:2]}
-    return _filled(ends) == 2 and (all(map(is_number, ends)) or not later.isdisjoint(ends))
+def _ends_recur(rows: Sequence[Row]) -> bool:
+    """Whether the first row starts with a node that later rows have too."""
+    return _filled(rows[0][:2]) == 2 and any(
+        rows[0][0] in row[:2] or rows[0][1] in row[:2] for row in rows[1:]
+    )
+
+
+def _may_be_data(row: Row) -> bool:
+    return (_filled(row[:2]) == 2 and not row[0].endswith(":")) or any(map(_SMILES_SHAPE.fullmatch, row))
 
 
 def _given_names(place: str, options: ReadOptions, width: int) -> list[str]:

@@ -68,12 +68,12 @@ class _Builder:
 
     def table(self) -> Table:
         fields: dict[str, Field] = {}
-        for position, (name, collector) in enumerate(zip(self.names, self.collectors, strict=True), 1):
+        for position, (name, collector) in enumerate(zip(self.names, self.collectors, strict=True)):
             cells = collector.cells()
             if name in fields:
                 raise DataError(f"{self.place} has two columns named {name!r}; rename one")
             if name or any(cells.texts):
-                fields[name or f"column{position}"] = cells
+                fields[name or f"Unnamed: {position}"] = cells
         return Table(
             self.place, fields, np.concatenate(self.lines), self.first_row, self.faults, self.decimal
         )
