@@ -125,7 +125,10 @@ def _telling_cuts(values: Array, classes: Ints, distinct: Array) -> set[int]:
     if len(distinct) < 3:
         return set()
     first = best_cut(0, len(distinct))
-    return {first, *(best_cut(*side) for side in ((0, first), (first, len(distinct))) if side[1] - side[0] > 1)}
+    return {
+        first,
+        *(best_cut(*side) for side in ((0, first), (first, len(distinct))) if side[1] - side[0] > 1),
+    }
 
 
 def category_name(column: Column, stored: int) -> Value:
@@ -140,7 +143,9 @@ def _categorical(column: Column, values: Array, classes: Ints, sets: bool) -> li
         groups += [common[1:3], common[1 : 1 + _LARGEST_SET]]
     if sets and len(common) > 4:
         groups += _alike_categories(inverse, classes, common)
-    return [OneOf(tuple(category_name(column, code) for code in distinct[np.sort(group)])) for group in groups]
+    return [
+        OneOf(tuple(category_name(column, code) for code in distinct[np.sort(group)])) for group in groups
+    ]
 
 
 def _alike_categories(inverse: Ints, classes: Ints, common: Ints) -> list[Ints]:

@@ -1,6 +1,5 @@
 """Gradient boosting over programs, which gathers the pool that a scorecard is chosen from."""
 
-import os
 import queue
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.graphs.dataset import Dataset
+from gdl.graphs.structure import Graphs
 from gdl.runtime import progress
 from gdl.runtime.threads import StopFlag, map_threads
 from gdl.synthesis.climbing import Climber, Match
@@ -19,12 +19,17 @@ from gdl.synthesis.gradient_kernels import refresh, shift
 from gdl.synthesis.patterns import Pattern
 from gdl.synthesis.scanning import Scanner, Workspace
 
-E = lambda n, d: float(os.environ.get(n, d))
 _SEARCHES_AT_ONCE = 16
-_RATE = E("RATE", 0.4)
-_DAMPING = E("BDAMP", 2.0)
+_RATE = 0.4
+_DAMPING = 2.0
 _RING_SIZES = (3, 4, 5, 6, 7, 8)
-_FIRST_STEPS = int(E("FIRST", 600))
+_FIRST_STEPS = 600
+_FROM_ROOT, _FROM_ONE_LITERAL, _FROM_RING = 0.05, 0.1, 0.02
+"""Shares of the searches; the rest start from a pattern found before."""
+_WANDERING = 0.4
+_MOST_RING_COST, _MOST_RING_WORK = 1000, 3e7
+_SOLVED = 0.02
+"""The search ends once the model is this much less in doubt about the training items than at first."""
 
 
 class Budget(NamedTuple):
@@ -34,9 +39,11 @@ class Budget(NamedTuple):
     work: float
 
     @classmethod
-    def for_items(cls, count: int) -> "Budget":
-        """Few items give a long search only noise to find, and many are sampled."""
-        return cls(E("MS", 1) * max(160, min(count / 2, 25 * count**0.5)), E("MW", 1) * max(5e7, min(1.5e5 * count, 1e7 * count**0.5)))
+    def of(cls, item_count: int, graphs: Graphs) -> "Budget":
+        """Few items give a long search only noise to find, many are sampled, and small graphs are soon known."""
+        size = graphs.node_count + graphs.edge_count
+        work = min(1.3e5 * item_count, 1.1e7 * item_count**0.5, 4e6 * size**0.5)
+        return cls(max(160, min(item_count / 2, 20 * item_count**0.5)), max(5e7, work))
 
 
 @dataclass
@@ -50,6 +57,7 @@ class Booster:
     def __init__(self, data: Dataset, scanner: Scanner, seed: int, jobs: int | None) -> None:
         self._scanner, self._seed, self._jobs = scanner, seed, jobs
         self._root = Match(Pattern.most_general(data.task), np.sort(scanner.items))
+        self._budget = Budget.of(len(scanner.items), data.graphs)
         self._codes = np.full(len(data), -1, np.int32)
         self._codes[data.train] = data.label_codes[data.train]
         class_count = len(data.classes)
@@ -95,18 +103,24 @@ class Booster:
             workspace = self._workspaces.get_nowait()
         except queue.Empty:
             workspace = self._scanner.workspace()
-        yield Climber(self._scanner, workspace, self._weights[code], complex(self._wholes[code]), random, stop)
+        yield Climber(
+            self._scanner, workspace, self._weights[code], complex(self._wholes[code]), random, stop
+        )
         self._workspaces.put(workspace)
 
     def _restart(self, random: np.random.Generator) -> tuple[Match, bool]:
         """Where a search starts, and whether its first step is a random one."""
         draw = random.random()
-        if draw < E("PROOT", 0.05) + E("PWANDER", 0.1) or not self._restarts:
-            return self._root, draw >= E("PROOT", 0.05)
-        if draw > 1 - E("PRING", 0.02) and self._rings:
+        if draw < _FROM_ROOT + _FROM_ONE_LITERAL or not self._restarts:
+            return self._root, draw >= _FROM_ROOT
+        if draw > 1 - _FROM_RING and self._rings:
             return self._rings[random.integers(len(self._rings))], True
-        drawn = [self._restarts[place] for place in random.integers(len(self._restarts), size=int(E("TOUR", 2)))]
-        return min(drawn, key=lambda match: match.cost * match.pattern.size ** E("SZ", min(1, match.pattern.anchors)) / len(match.items) ** E("SUP", 0)), random.random() < E("PW2", 0.4)
+        # The cheaper of two; around a node or an edge, where long patterns mostly fit noise, also the shorter.
+        drawn = [self._restarts[place] for place in random.integers(len(self._restarts), size=2)]
+        start = min(
+            drawn, key=lambda match: match.cost * (match.pattern.size if match.pattern.anchors else 1)
+        )
+        return start, random.random() < _WANDERING
 
     def _search(self, number: int, stop: StopFlag) -> tuple[list[Match], int]:
         random = np.random.default_rng([self._seed, number])
@@ -124,7 +138,9 @@ class Booster:
             for size in _RING_SIZES:
                 ring = Pattern.ring(self._scanner.task, size)
                 scan = climber.scan(ring, probe, collect=False)
-                if scan.abandoned or scan.work * len(items) > 3e7 * len(probe) or scan.work > 1000 * len(probe):
+                if scan.abandoned or scan.work / len(probe) > min(
+                    _MOST_RING_COST, _MOST_RING_WORK / len(items)
+                ):
                     break
                 if len(scan.matched) > len(probe) // 10:
                     rings.append(ring)
@@ -141,7 +157,9 @@ class Booster:
             with self._climber(0, np.random.default_rng(0), stop) as climber:
                 return climber.match(patterns[start : start + 50], self._root.items)
 
-        return [each for found in map_threads(match, range(0, len(patterns), 50), self._jobs) for each in found]
+        return [
+            each for found in map_threads(match, range(0, len(patterns), 50), self._jobs) for each in found
+        ]
 
     def _seed_pool(self, start: Sequence[Pattern]) -> None:
         (self._rings,) = map_threads(self._find_rings, [None], 1)
@@ -155,11 +173,10 @@ class Booster:
             self._boost(self._admit(match))
 
     def run(self, start: Sequence[Pattern], deadline: Deadline) -> None:
-        budget = Budget.for_items(len(self._root.items))
         done = work = 0
         with progress.track("Searching for programs", 1.0) as advance:
             self._seed_pool(start)
-            reported = 0.0
+            reported, first_doubt = 0.0, self._wholes.imag.sum()
             while reported < 1 and not deadline.search_is_over():
                 self._refit_base()
                 numbers = range(done, done + _SEARCHES_AT_ONCE)
@@ -169,7 +186,7 @@ class Booster:
                     self._restarts += matches
                     work += spent
                 done += len(numbers)
-                share = min(1.0, max(done / budget.searches, work / budget.work))
+                share = min(1.0, max(done / self._budget.searches, work / self._budget.work))
+                share = 1.0 if self._wholes.imag.sum() < _SOLVED * first_doubt else share
                 advance(share - reported)
                 reported = share
-        self.work = work; self.done = done

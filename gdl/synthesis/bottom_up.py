@@ -1,6 +1,6 @@
 """The bottom-up method of PL4XGL (Jeon, Park and Oh, 2024): from an item itself, generalise."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import cache
 
 import numpy as np
@@ -19,40 +19,44 @@ from gdl.synthesis.vocabulary import Vocabulary
 _MOST_STARTS = 3000
 _STARTS_AT_ONCE = 64
 _MOST_NODES = {"graph": 24, "node": 7, "edge": 7}
+_FEW_VARIABLES = 5
+_BOUNDS_AT_ONCE = 2
 
-Climb = Generator[Pattern, float, Pattern]
-"""Yields each pattern that it wants scored, and returns where it ended."""
+Climb = Generator[list[Pattern], list[float], Pattern]
+"""Yields the patterns that it wants scored, and returns where it ended."""
 
 
 def _climb(pattern: Pattern) -> Climb:
-    score = yield pattern
-    # A jump over many removals that would each have kept the score.
-    while len(pattern.variables) > pattern.anchors + 4:
-        smaller = pattern.keeping(list(range(len(pattern.variables) * 2 // 3)))
-        if (smaller_score := (yield smaller)) < score:
+    """A large pattern sheds the first part that costs no score; a small one takes the best of all its steps."""
+    (score,) = yield [pattern]
+    while len(pattern.variables) > _FEW_VARIABLES:  # a jump over many removals that each keep the score
+        smaller = pattern.keeping(list(range(max(_FEW_VARIABLES, len(pattern.variables) * 2 // 3))))
+        (smaller_score,) = yield [smaller]
+        if smaller_score < score:
             break
         pattern, score = smaller, smaller_score
-    moved = True
-    while moved:
-        moved = False
-        for stage in ("structure", "vectors", "bounds"):
-            refused = 0
-            while refused < len(removals := _removals(pattern, stage)):
-                general = pattern.generalised(removals[refused])
-                if (general_score := (yield general)) >= score:
-                    pattern, score, moved = general, general_score, True
-                else:
-                    refused += 1
-    return pattern
+    while True:
+        for removals in _choices(pattern):
+            general = [pattern.generalised(removal) for removal in removals]
+            scores = yield general
+            if general and max(scores) >= score:
+                score = max(scores)
+                pattern = general[scores.index(score)]
+                break
+        else:
+            return pattern
 
 
-def _removals(pattern: Pattern, stage: str) -> list[Removal]:
-    if stage == "structure":
-        return list(pattern.structural_removals())
-    singles = pattern.literal_removals()
-    if stage == "bounds":
-        return list(singles)
-    return list(dict.fromkeys(Removal(removal.kind, removal.place) for removal in singles))
+def _choices(pattern: Pattern) -> Iterator[list[Removal]]:
+    """Groups of steps, to be tried until one holds a step that keeps the score."""
+    bounds = list(pattern.literal_removals())
+    vectors = list(dict.fromkeys(Removal(removal.kind, removal.place) for removal in bounds))
+    if len(pattern.variables) > _FEW_VARIABLES:
+        yield from ([removal] for removal in pattern.structural_removals())
+        yield vectors
+    else:
+        yield [*pattern.structural_removals(), *vectors]
+    yield from (bounds[start : start + _BOUNDS_AT_ONCE] for start in range(0, len(bounds), _BOUNDS_AT_ONCE))
 
 
 class BottomUp:
@@ -84,18 +88,24 @@ class BottomUp:
 
     def _climb_together(self, starts: Ints, epsilon: float) -> list[Rule]:
         """The climbs move in step, so that the matcher gets their patterns in batches."""
-        climbs = [(_climb(self._item_pattern(int(self._train[start]))), int(self._codes[start])) for start in starts]
+        climbs = [
+            (_climb(self._item_pattern(int(self._train[start]))), int(self._codes[start])) for start in starts
+        ]
         asking = [(climb, code, next(climb)) for climb, code in climbs]
         rules = []
         while asking and not self._deadline.is_over():
-            fresh = list(dict.fromkeys(pattern for *_, pattern in asking if pattern not in self._class_counts))
-            outcomes = self._examples.outcomes([self._translator.program(each) for each in fresh], self._train)
+            asked = dict.fromkeys(pattern for *_, patterns in asking for pattern in patterns)
+            fresh = [pattern for pattern in asked if pattern not in self._class_counts]
+            outcomes = self._examples.outcomes(
+                [self._translator.program(each) for each in fresh], self._train
+            )
             self._class_counts.update(zip(fresh, map(self._count_classes, outcomes), strict=True))
             answered, asking = asking, []
-            for climb, code, pattern in answered:
-                counts = self._class_counts[pattern]
+            for climb, code, patterns in answered:
+                counts = [self._class_counts[pattern] for pattern in patterns]
+                scores = [rule_score(each[code], sum(each), epsilon) for each in counts]
                 try:
-                    asking.append((climb, code, climb.send(rule_score(counts[code], sum(counts), epsilon))))
+                    asking.append((climb, code, climb.send(scores)))
                 except StopIteration as end:
                     rules.append(Rule(end.value, code))
         return rules
@@ -120,7 +130,11 @@ class BottomUp:
             bounds[key, side] = max(bounds.get((key, side), (-np.inf, 0)), (tightness, literal))
         is_bounded = {key for key, side in bounds if side == "low" and (key, "high") in bounds}
         return tuple(
-            sorted(literal for (key, side), (_, literal) in bounds.items() if side != "equal" or key not in is_bounded)
+            sorted(
+                literal
+                for (key, side), (_, literal) in bounds.items()
+                if side != "equal" or key not in is_bounded
+            )
         )
 
     def _literals(self, owner: Owner, row: int, item: int) -> Literals:
@@ -142,7 +156,9 @@ class BottomUp:
             nodes = [int(graphs.sources[item]), int(graphs.targets[item])] if data.task == "edge" else [item]
         if len(set(nodes)) < max(1, root.anchors):  # an empty graph, or a self-loop as an item
             return root
-        edges = {frozenset(nodes) if not graphs.directed else tuple(nodes): item} if data.task == "edge" else {}
+        edges = (
+            {frozenset(nodes) if not graphs.directed else tuple(nodes): item} if data.task == "edge" else {}
+        )
         offsets, neighbours, through = graphs.adjacent
         for node in nodes:
             for slot in random.permutation(np.arange(offsets[node], offsets[node + 1])).tolist():
@@ -154,7 +170,11 @@ class BottomUp:
                     edges.setdefault(ends if graphs.directed else frozenset(ends), edge)
         variables = tuple(Variable(self._literals("node", node, item)) for node in nodes)
         links = tuple(
-            Link(nodes.index(graphs.sources[edge]), nodes.index(graphs.targets[edge]), self._literals("edge", edge, item))
+            Link(
+                nodes.index(graphs.sources[edge]),
+                nodes.index(graphs.targets[edge]),
+                self._literals("edge", edge, item),
+            )
             for edge in edges.values()
         )
         return Pattern(root.anchors, variables, links)

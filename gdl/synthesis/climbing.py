@@ -1,6 +1,5 @@
 """One search for the patterns that best fit the current gradients."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,15 +11,15 @@ from gdl.synthesis.patterns import NOWHERE, Pattern
 from gdl.synthesis.scan_kernels import best_cells
 from gdl.synthesis.scanning import Scan, Scanner, Workspace
 
-E = lambda n, d: float(os.environ.get(n, d))
-_DEPTH = int(E("DEPTH", 6))
-_DAMPING = E("DAMP", 1.0)
-_CHARGE = E("CHARGE", 0.01)
-_MOST_SAMPLED = E("SAMPLE", 1000)
-_SAMPLED_SHARE = E("SHARE", 0.7)
-_LEAST_SUPPORT = int(E("SUPPORT", 2))
+_MOST_STEPS = 6
+_DAMPING = 1.0
+_STEP_CHARGE = 0.015
+_MOST_SAMPLED = 1000
+_SAMPLED_SHARE = 0.7
+_USUAL_COST = 100
+"""A start that costs more than this is searched on fewer items."""
+_LEAST_SUPPORT = 2
 _MOST_ABANDONED = 0.002
-LOOSE = E("LOOSE", 0)
 
 
 class Match(NamedTuple):
@@ -65,23 +64,20 @@ class Climber:
         self.work += scan.work
         return scan
 
-    def _merit(self, weight: complex, size: int) -> float:
-        """The usual gain, with the base refitted too, less a small charge for each thing there is to read."""
+    def _gain(self, weight: complex) -> float:
+        """The usual gain of boosting, with the base refitted too."""
         whole = self._whole
         pull = weight.real - weight.imag * whole.real / whole.imag
-        return pull**2 / (weight.imag * max(0, 1 - weight.imag / whole.imag) + _DAMPING) / (1 + _CHARGE * size)
+        return pull**2 / (weight.imag * max(0, 1 - weight.imag / whole.imag) + _DAMPING)
 
     def refinements(self, pattern: Pattern, scan: Scan, most: int) -> list[tuple[float, Pattern]]:
-        """The best single steps with their merits, as the histogram promises them."""
+        """The best single steps with their gains, as the histogram promises them."""
         cells, gains = np.empty(most + 2, np.int64), np.empty(most + 2)
-        if not LOOSE and pattern.anchors == 0 and pattern.variables:
-            scan.histogram[: self._scanner._tally_cells] = 0
         best_cells(scan.histogram, self._whole, scan.weight, _DAMPING, cells, gains)
         found = []
         for cell, gain in zip(cells.tolist(), gains.tolist(), strict=True):
             if len(found) < most and cell >= 0 and (step := self._scanner.step(pattern, cell)):
-                refined = pattern.refined(step)
-                found.append((gain / (1 + _CHARGE * refined.size), refined))
+                found.append((gain, pattern.refined(step)))
         return found
 
     def wander(self, pattern: Pattern, items: Ints) -> Pattern:
@@ -91,25 +87,25 @@ class Climber:
         cells = np.flatnonzero(self.scan(pattern, items[place : place + 1]).histogram.imag)
         for cell in cells[self._random.integers(len(cells), size=20)].tolist() if len(cells) else ():
             step = self._scanner.step(pattern, cell)
-            if step and (step.place != NOWHERE or (step.copies == 1 and not pattern.variables)):
+            if step and (step.place != NOWHERE or step.copies == 1):  # a repeated root cannot grow
                 return pattern.refined(step)
         return pattern
 
     def climb(self, start: Match, *, wander: bool) -> list[Pattern]:
         """Refine while that gains. Returns the patterns on the way, without the start."""
-        items = self.sample(start.items, _MOST_SAMPLED * min(1, E("COSTLY", 100) / start.cost))
+        items = self.sample(start.items, _MOST_SAMPLED * min(1, _USUAL_COST / start.cost))
         if len(items) < _LEAST_SUPPORT:
             return []
         line = [self.wander(start.pattern, items) if wander else start.pattern]
-        for depth in range(_DEPTH):
+        for depth in range(_MOST_STEPS):
             pattern = line[-1] = self._scanner.rerooted(line[-1])
             scan = self.scan(pattern, items)
             items = scan.matched
             if len(items) < _LEAST_SUPPORT or scan.abandoned > 10 * _MOST_ABANDONED * len(items):
                 line.pop()
                 break
-            merit, refined = next(iter(self.refinements(pattern, scan, 1)), (0.0, pattern))
-            if merit <= (self._merit(scan.weight, pattern.size) if depth or not E("FORCE", 1) else 0):
+            gain, refined = next(iter(self.refinements(pattern, scan, 1)), (0.0, pattern))
+            if gain <= (self._gain(scan.weight) * (1 + _STEP_CHARGE) if depth else 0):
                 break
             line.append(refined)
         return line[not wander :]

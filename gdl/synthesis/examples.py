@@ -30,7 +30,9 @@ def learning_view(data: Dataset, seed: int) -> Dataset:
     usable = np.zeros(len(data), bool)
     usable[data.train] = usable[data.val] = True
     if data.label_column is None or not len(data.train):
-        raise DataError(f"{data.name} has no labelled items to learn from; name the labels' column with --label")
+        raise DataError(
+            f"{data.name} has no labelled items to learn from; name the labels' column with --label"
+        )
     view = replace(data, label_column=replace(data.label_column, missing=~usable))
     if len(view.classes) < 2:
         raise DataError(
@@ -55,7 +57,9 @@ def warn_of_conflicts(data: Dataset) -> None:
     _, first, group_of = np.unique(duplicate_groups(data)[items], return_index=True, return_inverse=True)
     clashing = np.unique(group_of[codes != codes[first[group_of]]])
     if len(clashing):
-        shown = "; ".join(" = ".join(map(str, data.ids[items[group_of == group]][:4])) for group in clashing[:10])
+        shown = "; ".join(
+            " = ".join(map(str, data.ids[items[group_of == group]][:4])) for group in clashing[:10]
+        )
         warnings.warn(
             f"{data.name}: duplicate molecules have conflicting labels in {len(clashing):,} "
             f"case{'s' if len(clashing) > 1 else ''}, by id: {shown}{'; ...' if len(clashing) > 10 else ''}",
@@ -68,7 +72,9 @@ def _with_validation(data: Dataset, seed: int) -> Split:
     split = data.partition or Split(np.full(len(data), UNUSED, np.int8), "random")
     train, parts = data.train, split.parts.copy()
     if split.time_ranks is None:
-        parts[train] = stratified_parts(data.label_codes[train], duplicate_groups(data)[train], seed, (_TRAINING_SHARE,))
+        parts[train] = stratified_parts(
+            data.label_codes[train], duplicate_groups(data)[train], seed, (_TRAINING_SHARE,)
+        )
     else:
         parts[train] = np.where(time_parts(split.time_ranks[train], (_TRAINING_SHARE,)) == 0, TRAIN, VAL)
     return replace(split, parts=parts)

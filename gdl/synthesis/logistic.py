@@ -30,7 +30,11 @@ def losses(scores: Floats, targets: Floats) -> Floats:
 
 
 def fit(
-    matches: Matches, targets: Floats, penalty: float | Floats, start: Fit | None = None, allowed: Bools | None = None
+    matches: Matches,
+    targets: Floats,
+    penalty: float | Floats,
+    start: Fit | None = None,
+    allowed: Bools | None = None,
 ) -> Fit:
     """`allowed` marks the weights, programs by classes, that may differ from 0."""
     (item_count, program_count), class_count = matches.shape, targets.shape[1]
@@ -40,7 +44,9 @@ def fit(
     penalties = np.r_[np.broadcast_to(penalty, program_count), 1e-3][:, None]
     # Centred and scaled columns condition the problem, and L-BFGS then needs a few dozen steps.
     shares = targets.mean(axis=0)[free]
-    scale = (np.r_[means * (1 - means), 1.0][:, None] * (item_count * shares * (1 - shares) / 2 + 0.1) + penalties) ** -0.5
+    scale = (
+        np.r_[means * (1 - means), 1.0][:, None] * (item_count * shares * (1 - shares) / 2 + 0.1) + penalties
+    ) ** -0.5
     if allowed is not None:
         scale[:-1] *= allowed[:, free]
     # Classes run along the first axis here, where NumPy sums over them fastest.

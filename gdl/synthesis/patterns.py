@@ -69,7 +69,9 @@ class Pattern(NamedTuple):
         return literals + max(len(self.variables) - self.anchors, len(self.links) - (self.anchors == 2))
 
     def _with_variable(self, place: int, variable: Variable) -> "Pattern":
-        return Pattern(self.anchors, (*self.variables[:place], variable, *self.variables[place + 1 :]), self.links)
+        return Pattern(
+            self.anchors, (*self.variables[:place], variable, *self.variables[place + 1 :]), self.links
+        )
 
     def _with_link_literals(self, place: int, literals: Literals) -> "Pattern":
         link = Link(*self.links[place][:2], literals)
@@ -89,7 +91,9 @@ class Pattern(NamedTuple):
             variables, other = (*variables, Variable(step.node_literals, step.copies)), len(variables)
         if place == NOWHERE:
             return Pattern(self.anchors, variables, self.links)
-        link = Link(other, place, step.edge_literals) if step.inward else Link(place, other, step.edge_literals)
+        link = (
+            Link(other, place, step.edge_literals) if step.inward else Link(place, other, step.edge_literals)
+        )
         return Pattern(self.anchors, variables, (*self.links, link))
 
     def generalised(self, removal: "Removal") -> "Pattern":
@@ -142,7 +146,9 @@ class Pattern(NamedTuple):
     def structural_removals(self) -> Iterator["Removal"]:
         """None of them tears a connected part in two."""
         piece_count = len(self.pieces())
-        structural = [Removal("variable", place) for place in reversed(range(self.anchors, len(self.variables)))]
+        structural = [
+            Removal("variable", place) for place in reversed(range(self.anchors, len(self.variables)))
+        ]
         if len(self.links) > len(self.variables) - piece_count:  # there is a ring
             structural += [Removal("link", place) for place in range(self.anchors == 2, len(self.links))]
         around = self.neighbours()

@@ -8,7 +8,6 @@ import numpy as np
 from gdl.graphs.arrays import Floats
 
 
-
 class Projection:
     """Weighted ridge regression, grown one program at a time with every weight refitted.
 
@@ -16,7 +15,15 @@ class Projection:
     The ridge pulls each weight towards its `prior`, which matters where items are too few to tell programs apart.
     """
 
-    def __init__(self, matches: Floats, scores: Floats, importance: Floats, appeal: Floats, ridge: Floats, prior: Floats) -> None:
+    def __init__(
+        self,
+        matches: Floats,
+        scores: Floats,
+        importance: Floats,
+        appeal: Floats,
+        ridge: Floats,
+        prior: Floats,
+    ) -> None:
         self._ridge = ridge
         shares, roots = (importance / importance.sum()).astype(np.float32), np.sqrt(importance)
         matches -= (matches @ shares)[:, None]
@@ -24,7 +31,9 @@ class Projection:
         scores = scores - scores.mean(axis=1, keepdims=True)
         scores = (scores - shares @ scores) * roots[:, None]
         self._appeal = appeal
-        self._pulls = (matches @ scores.astype(np.float32)).astype(float) + ridge[:, None] * (prior - prior.mean(axis=1, keepdims=True))
+        self._pulls = (matches @ scores.astype(np.float32)).astype(float) + ridge[:, None] * (
+            prior - prior.mean(axis=1, keepdims=True)
+        )
         self._norms = np.einsum("ij,ij->i", matches, matches) + self._ridge
         self._overlaps = cache(lambda program: (matches @ matches[program]).astype(float))
 
@@ -52,7 +61,9 @@ class Projection:
         norms = np.maximum(self._norms - np.einsum("ij,ij->j", overlaps, loads), self._ridge)
         # Row i holds each program's gain once the chosen program i is gone.
         worth, freed = (weights**2).sum(axis=1, keepdims=True), loads / own
-        gains = ((pulls**2).sum(axis=1) + freed * (2 * weights @ pulls.T + freed * worth)) / (norms + freed * loads)
+        gains = ((pulls**2).sum(axis=1) + freed * (2 * weights @ pulls.T + freed * worth)) / (
+            norms + freed * loads
+        )
         lost = worth / own
         changes = np.minimum(gains * self._appeal / self._appeal[chosen][:, None], gains) - lost * 1.01
         changes[:kept] = changes[:, chosen] = 0

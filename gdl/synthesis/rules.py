@@ -65,7 +65,9 @@ def learn_rules(
                 break
             found = sorted(dict.fromkeys(search(epsilon)), key=lambda rule: rule.pattern.size)
             programs = [translator.readable(rule.pattern) for rule in found]
-            scored = _scored([*start, *programs], [None] * len(start) + [rule.code for rule in found], examples, epsilon)
+            scored = _scored(
+                [*start, *programs], [None] * len(start) + [rule.code for rule in found], examples, epsilon
+            )
             lists.append(_deciding(scored, examples, max_programs, start))
             advance(1)
     _, rules, default = max(lists, key=lambda rule_list: rule_list.validation_hits)
@@ -73,7 +75,9 @@ def learn_rules(
     catch_all = translator.readable(Pattern.most_general(data.task))
     return [
         *(
-            weighted(program, (Weight(data.classes[code], score),), data, codes[matched[matched < len(codes)]])
+            weighted(
+                program, (Weight(data.classes[code], score),), data, codes[matched[matched < len(codes)]]
+            )
             for score, program, code, matched in rules
         ),
         replace(catch_all, name="otherwise", weights=(Weight(data.classes[default], 0.0),)),
@@ -85,20 +89,28 @@ def _tried_items(examples: Examples) -> Ints:
     data = examples.data
     if data.task == "graph" or len(examples.items) < len(data.labelled):
         return examples.items
-    return np.concatenate([examples.items, np.setdiff1d(np.arange(len(data)), examples.items)[: len(examples.items)]])
+    return np.concatenate(
+        [examples.items, np.setdiff1d(np.arange(len(data)), examples.items)[: len(examples.items)]]
+    )
 
 
-def _scored(programs: list[Program], labels: list[int | None], examples: Examples, epsilon: float) -> list[_Scored]:
+def _scored(
+    programs: list[Program], labels: list[int | None], examples: Examples, epsilon: float
+) -> list[_Scored]:
     """Exact scores, best first. A user's program has no label yet, and takes its commonest."""
     codes, class_count = examples.codes[: examples.training_count], len(examples.data.classes)
     shares = np.bincount(codes, minlength=class_count) / len(codes)
     scored = []
-    for program, label, outcomes in zip(programs, labels, examples.outcomes(programs, _tried_items(examples)), strict=True):
+    for program, label, outcomes in zip(
+        programs, labels, examples.outcomes(programs, _tried_items(examples)), strict=True
+    ):
         matched = np.flatnonzero(outcomes == YES).astype(np.int32)
         counts = np.bincount(codes[matched[matched < len(codes)]], minlength=class_count)
         code = int(counts.argmax()) if label is None else label
         score = round(float(rule_score(counts[code], counts.sum(), epsilon)), _SCORE_DIGITS)
-        if label is None or (outcomes.max() != UNKNOWN and is_worth_keeping(score, counts.sum(), shares[code])):
+        # A rule outranks the default however weak it is, so its label must at least be the commonest.
+        is_sound = outcomes.max() != UNKNOWN and counts[code] == counts.max()
+        if label is None or (is_sound and is_worth_keeping(score, counts.sum(), shares[code])):
             scored.append(_Scored(score, program, code, matched))
     return sorted(scored, key=lambda rule: -rule.score)
 
@@ -110,7 +122,9 @@ def _deciders(rules: list[_Scored], item_count: int) -> Ints:
     return deciders
 
 
-def _deciding(rules: list[_Scored], examples: Examples, most: int | None, start: Sequence[Program]) -> _RuleList:
+def _deciding(
+    rules: list[_Scored], examples: Examples, most: int | None, start: Sequence[Program]
+) -> _RuleList:
     """Without the rules that never decide, and with the default that suits the validation items best."""
     item_count, training_count = len(_tried_items(examples)), examples.training_count
     decided = np.bincount(_deciders(rules, item_count), minlength=len(rules) + 1)[:-1]
@@ -121,7 +135,9 @@ def _deciding(rules: list[_Scored], examples: Examples, most: int | None, start:
     codes = examples.codes
     predicted = np.array([*(rule.code for rule in rules), -1])[_deciders(rules, item_count)[: len(codes)]]
     # Undecided validation items choose the default; undecided training items, then all, break ties.
-    votes = np.where(np.arange(len(codes)) < training_count, 1.0, len(codes)) * (predicted < 0) + 1 / len(codes)
+    votes = np.where(np.arange(len(codes)) < training_count, 1.0, len(codes)) * (predicted < 0) + 1 / len(
+        codes
+    )
     default = int(np.bincount(codes, votes).argmax())
     hits = np.where(predicted < 0, default, predicted) == codes
     return _RuleList(int(hits[training_count:].sum()), rules, default)

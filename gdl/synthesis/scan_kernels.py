@@ -171,7 +171,9 @@ def _fitting(space: Space, plan: Ints, scratch: Scratch, variable: int, cursor: 
 
 
 @lean_step
-def _take_copies(space: Space, plan: Ints, scratch: Scratch, variable_count: int, item: int) -> tuple[bool, int, int]:
+def _take_copies(
+    space: Space, plan: Ints, scratch: Scratch, variable_count: int, item: int
+) -> tuple[bool, int, int]:
     """Give every counted variable its nodes. Returns success, the length of the trail and the work done."""
     used = work = 0
     for variable in range(variable_count):
@@ -222,7 +224,11 @@ def _survey(space: Space, plan: Ints, scratch: Scratch, variable_count: int, var
                 _note(space, seen, spare, 2, space.edges[cursor], item)
             for word in range(seen.shape[1]):
                 on_node = word < space.node_masks.shape[1]
-                slot = variable * SLOTS_PER_VARIABLE if on_node else variable_count * (SLOTS_PER_VARIABLE - 1) + link
+                slot = (
+                    variable * SLOTS_PER_VARIABLE
+                    if on_node
+                    else variable_count * (SLOTS_PER_VARIABLE - 1) + link
+                )
                 bits, seen[spare, word] = seen[spare, word], 0
                 while bits:
                     bit = trailing_zeros(bits)
@@ -231,8 +237,10 @@ def _survey(space: Space, plan: Ints, scratch: Scratch, variable_count: int, var
                     scratch.counts[literal] += 1
                     if scratch.counts[literal] == plan[variable, COPIES]:
                         seen[slot, word] |= ONE << bit
-    seen[variable * SLOTS_PER_VARIABLE + SHAPE, 0] |= ((ONE << np.uint64(_level(found))) - ONE) << np.uint64(COUNT_BITS)
-    return (end - start) * (8 if counted else 1)
+    seen[variable * SLOTS_PER_VARIABLE + SHAPE, 0] |= ((ONE << np.uint64(_level(found))) - ONE) << np.uint64(
+        COUNT_BITS
+    )
+    return end - start + counted * (8 * found + len(scratch.counts) // 32)
 
 
 @lean_step
@@ -246,7 +254,7 @@ def _look_around(space: Space, scratch: Scratch, variable: int, item: int) -> in
             _note(space, scratch.seen, slots + OUTWARD + way, 2, space.edges[cursor], item)
         elif holder < variable:
             scratch.seen[slots + SHAPE, 0] |= ONE << np.uint64(way * MOST_VARIABLES + holder)
-    return int(space.offsets[node + 1] - space.offsets[node])
+    return int(space.offsets[node + 1] - space.offsets[node]) * (1 + scratch.seen.shape[1] // 8)
 
 
 @lean_step
@@ -278,7 +286,9 @@ def _anchor(space: Space, place: int, item: int, turn: int) -> int:
 
 
 @lean_step
-def _bind_anchors(space: Space, plan: Ints, scratch: Scratch, variable_count: int, item: int, turn: int) -> bool:
+def _bind_anchors(
+    space: Space, plan: Ints, scratch: Scratch, variable_count: int, item: int, turn: int
+) -> bool:
     if space.anchors == 2:
         scratch.bound_edges[variable_count] = item
         if space.sources[item] == space.targets[item]:
@@ -350,12 +360,16 @@ class Pass(NamedTuple):
 
 
 @lean_kernel
-def scan(space: Space, tallies: Tallies, scratch: Scratch, job: Pass, stop: StopFlag) -> tuple[int, int, int, complex]:
+def scan(
+    space: Space, tallies: Tallies, scratch: Scratch, job: Pass, stop: StopFlag
+) -> tuple[int, int, int, complex]:
     """Returns the number of items matched and of those given up on, the work, and the matches' weight."""
     plan, variable_count, histogram, seen = job.plan, job.variable_count, job.histogram, scratch.seen
     slot_count = variable_count * (SLOTS_PER_VARIABLE - 1) + len(plan)
     collecting, tally_cells = len(histogram) > 0, tallies.run_starts[-1]
+    tallied = space.anchors > 0 or variable_count == 0  # a graph pattern grows in one piece
     matches = abandoned = total_work = 0
+    additions = 2 * len(histogram)
     total = 0j
     for item in job.items:
         if stop[0]:
@@ -367,7 +381,7 @@ def scan(space: Space, tallies: Tallies, scratch: Scratch, job: Pass, stop: Stop
                 turns_found |= int(found) << turn
                 gave_up |= work >= job.limit
                 total_work += work
-        total_work += 1
+        total_work += 2
         if not turns_found:
             abandoned += gave_up
             continue
@@ -377,25 +391,26 @@ def scan(space: Space, tallies: Tallies, scratch: Scratch, job: Pass, stop: Stop
         total += weight
         if not collecting:
             continue
-        for turn in range(space.turns):
+        for turn in range(space.turns if tallied else 0):
             if turns_found >> turn & 1:
                 row, share = item * space.turns + turn, weight * (0.5 if turns_found == 3 else 1.0)
                 for entry in range(tallies.spans[row, 0], tallies.spans[row, 1]):
                     histogram[np.uint64(tallies.cells[np.uint64(entry)])] += share
-                total_work += (tallies.spans[row, 1] - tallies.spans[row, 0]) // 8
+                additions += tallies.spans[row, 1] - tallies.spans[row, 0]
         for slot in range(slot_count):
             for word in range(seen.shape[1]):
                 bits, first = seen[slot, word], np.uint64(tally_cells + 64 * (slot * seen.shape[1] + word))
                 seen[slot, word] = 0
                 while bits:
                     histogram[first + trailing_zeros(bits)] += weight
+                    additions += 1
                     bits &= bits - ONE
-        total_work += slot_count * (2 + seen.shape[1] // 2)
+        additions += slot_count * (2 + seen.shape[1])
     if collecting:  # an item that reaches a count reaches the lower ones too
         for run in range(len(tallies.run_starts) - 1):
             for cell in range(tallies.run_starts[run + 1] - 2, tallies.run_starts[run] - 1, -1):
                 histogram[cell] += histogram[cell + 1]
-    return matches, abandoned, total_work, total
+    return matches, abandoned, total_work + additions // 4, total
 
 
 @kernel
@@ -405,7 +420,10 @@ def tally(space: Space, items: Ints, most_level: int, room: int, stop: StopFlag)
     Returns runs (slot and literal), their levels and each row's end, for as many items as there is room for.
     """
     width = 64 * (space.node_masks.shape[1] + space.edge_masks.shape[1])
-    runs, levels = np.empty(room + 2 * TALLY_SLOTS * width, np.int32), np.empty(room + 2 * TALLY_SLOTS * width, np.int8)
+    runs, levels = (
+        np.empty(room + 2 * TALLY_SLOTS * width, np.int32),
+        np.empty(room + 2 * TALLY_SLOTS * width, np.int8),
+    )
     ends = np.zeros(len(items) * space.turns, np.int64)
     counts, last = np.zeros(TALLY_SLOTS * width, np.int32), np.zeros(TALLY_SLOTS * width, np.int32)
     seen = np.zeros((1, width // 64), np.uint64)
@@ -446,7 +464,9 @@ def tally(space: Space, items: Ints, most_level: int, room: int, stop: StopFlag)
 
 
 @lean_kernel
-def best_cells(histogram: Array, whole: complex, own: complex, damping: float, cells: Ints, gains: Floats) -> None:
+def best_cells(
+    histogram: Array, whole: complex, own: complex, damping: float, cells: Ints, gains: Floats
+) -> None:
     """The cells with the highest gains, best first, without those that change nothing or repeat another."""
     for rank in range(len(cells)):
         cells[rank], gains[rank] = -1, 0.0

@@ -112,12 +112,19 @@ class Scanner:
         """The same graph pattern, to be scanned from its rarest variable if that saves much."""
         if pattern.anchors or len(pattern.variables) < 2:
             return pattern
-        shares = [min([self._shares[each] for each in variable.literals], default=1.0) for variable in pattern.variables]
+        shares = [
+            min([self._shares[each] for each in variable.literals], default=1.0)
+            for variable in pattern.variables
+        ]
         for link in pattern.links:
             for literal in link.literals:
                 shares[link.target] = min(shares[link.target], self._shares[literal])
         around = pattern.neighbours()
-        single = [place for place, variable in enumerate(pattern.variables) if variable.copies == 1 and around[place]]
+        single = [
+            place
+            for place, variable in enumerate(pattern.variables)
+            if variable.copies == 1 and around[place]
+        ]
         root = min(single, key=shares.__getitem__, default=0)
         if shares[root] > shares[0] / 2 or not around[0]:
             return pattern
@@ -135,7 +142,7 @@ class Scanner:
             and len(pattern.links) <= MOST_VARIABLES**2
             and all(variable.copies <= COUNTS[-1] for variable in variables)
             and all(variables[min(link[:2])].copies == 1 for link in pattern.links)
-            and (len(pattern.pieces()) == 1 or pattern.anchors == 0)
+            and len(pattern.pieces()) == 1
         )
 
     def scan(
@@ -156,9 +163,11 @@ class Scanner:
     def _plan(self, pattern: Pattern) -> Ints:
         variable_count = len(pattern.variables)
         rows = [
-            [NOWHERE, NOWHERE, copies, kernels.LEAF if place >= pattern.anchors else kernels.INNER, 0]
-            for place, (_, copies) in enumerate(pattern.variables)
+            [NOWHERE, NOWHERE, copies, kernels.LEAF if copies == 1 else kernels.COUNTED, 0]
+            for _, copies in pattern.variables
         ]
+        for row in rows[: pattern.anchors]:
+            row[kernels.ROLE] = kernels.INNER
         for link, (source, target, _) in enumerate(pattern.links, variable_count):
             earlier, later = (source, target) if source <= target else (target, source)
             rows.append([later, earlier, self.directed and later == source, 0, 0])
@@ -167,19 +176,14 @@ class Scanner:
                 rows[later][:2] = earlier, link
             else:
                 rows[later][kernels.CHECKS] = variable_count
-        rooted = pattern.anchors > 0
-        for row in rows[:variable_count]:
-            is_loose = rooted and row[kernels.ROLE] == kernels.LEAF and row[kernels.LINK] == NOWHERE
-            if row[kernels.COPIES] > 1 or is_loose:
-                row[kernels.ROLE] = kernels.COUNTED
-            else:
-                rooted = True
         parts = pattern.variables + pattern.links
         longest = max((len(part.literals) for part in parts), default=0)
         for place, (row, part) in enumerate(zip(rows, parts, strict=True)):
             literals = part.literals
             row += not self._label_literals.isdisjoint(literals), len(literals)
-            row += literals if place < variable_count else [each - self._first_edge_literal for each in literals]
+            row += (
+                literals if place < variable_count else [each - self._first_edge_literal for each in literals]
+            )
             row += [0] * (longest - len(literals))
         return np.array(rows, np.int64).reshape(len(rows), kernels.FIRST_LITERAL + longest)
 
@@ -209,13 +213,17 @@ class Scanner:
         if slot == kernels.BACK_EDGE:
             return Step("close", pattern.anchors - 1, *self._placed(literal), other=0)
         copies = int(COUNTS[cell - self._tallies.run_starts[run]])
-        return Step("grow", slot // 2 if pattern.anchors else NOWHERE, *self._placed(literal), slot % 2 == 1, copies)
+        return Step(
+            "grow", slot // 2 if pattern.anchors else NOWHERE, *self._placed(literal), slot % 2 == 1, copies
+        )
 
     def _slot_step(self, pattern: Pattern, cell: int) -> Step:
         slot, bit = divmod(cell - self._tally_cells, self._width)
         place, role = divmod(slot, SLOTS_PER_VARIABLE)
         if place >= len(pattern.variables):
-            return Step("tighten link", slot - SLOTS_PER_VARIABLE * len(pattern.variables), *self._placed(bit))
+            return Step(
+                "tighten link", slot - SLOTS_PER_VARIABLE * len(pattern.variables), *self._placed(bit)
+            )
         if role == kernels.ON_VARIABLE:
             return Step("tighten", place, *self._placed(bit))
         if role != kernels.SHAPE:

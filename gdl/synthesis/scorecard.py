@@ -1,6 +1,5 @@
 """The default method: gather a pool of programs by boosting, choose a few, and tidy them."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,8 +27,8 @@ from gdl.synthesis.vocabulary import Vocabulary
 MOST_PROGRAMS = 200
 _MOST_POOLED_MATCHES = 25_000_000
 _WEIGHT_DIGITS = 2
-import time
-T = {}
+# Large fragments carry a graph's label, whereas long patterns around a node or an edge mostly fit noise.
+_SIZE_EXPONENTS = {"graph": 0.0, "node": 1.5, "edge": 1.5}
 
 
 class Scorecard(NamedTuple):
@@ -50,10 +49,10 @@ def learn_scorecard(
 ) -> Scorecard:
     data, most = examples.data, max_programs or max(MOST_PROGRAMS, len(start))
     translator = Translator(vocabulary, data)
-    t0 = time.process_time()
-    scanner = Scanner(data, vocabulary, np.random.default_rng([seed, 6]).permutation(examples.items), counts=True)
+    scanner = Scanner(
+        data, vocabulary, np.random.default_rng([seed, 6]).permutation(examples.items), counts=True
+    )
     pool = _gather(examples, scanner, [translator.pattern(program) for program in start], seed, deadline)
-    t1 = time.process_time()
     examples = examples.among(scanner.items)
     with progress.track("Choosing programs", 3) as advance:
         columns = [np.flatnonzero(outcomes == YES) for outcomes in examples.outcomes(start)]
@@ -62,42 +61,70 @@ def learn_scorecard(
         matches = _match_matrix(columns + [rows[match.items] for match in pool], len(examples.items))
         sizes = np.array([0] * len(start) + [match.pattern.size for match in pool])
         selector = Selector(
-            matches, examples.codes, len(data.classes), examples.training_count, sizes, 0 if data.task == "graph" else float(os.environ.get("A", 1.5)), len(start), seed, deadline
+            matches,
+            examples.codes,
+            len(data.classes),
+            examples.training_count,
+            sizes,
+            _SIZE_EXPONENTS[data.task],
+            len(start),
+            seed,
+            deadline,
         )
         # A threshold is set on the validation items, so the weights must not have seen them.
-        chosen, targets, penalty = selector.select(most, len(examples.items) if positive is None else examples.training_count)
-        t2 = time.process_time()
-        if os.environ.get("DEBUG") and "debug" in selector.__dict__:
-            T["teacher"] = (selector.debug, [translator.program(m.pattern) for m in pool])
+        chosen, targets, penalty = selector.select(
+            most, len(examples.items) if positive is None else examples.training_count
+        )
         advance(1)
 
         patterns = [pool[place - len(start)].pattern for place in chosen[len(start) :]]
         exact = list(examples.outcomes([*start, *map(translator.program, patterns)]))
         kept = _settled_and_distinct(exact, len(start))
-        outcomes = np.array([exact[place] for place in kept], np.uint8).reshape(len(kept), len(examples.items))
+        outcomes = np.array([exact[place] for place in kept], np.uint8).reshape(
+            len(kept), len(examples.items)
+        )
         fit = fit_scorecard((outcomes[:, : len(targets)] == YES).T.astype(np.float32), targets, penalty[kept])
         advance(1)
-        t3 = time.process_time()
         patterns = [patterns[place - len(start)] for place in kept[len(start) :]]
         patterns = simplify(patterns, outcomes[len(start) :], examples, translator, deadline)
         advance(1)
-    T["times"] = (t1 - t0, t2 - t1, t3 - t2, time.process_time() - t3, len(pool), T["work"] / 1e6)
-    return _written([*start, *map(translator.readable, patterns)], outcomes, fit, examples, positive, len(start))
+    return _written(
+        [*start, *map(translator.readable, patterns)], outcomes, fit, examples, positive, len(start)
+    )
 
 
-def _gather(examples: Examples, scanner: Scanner, start: list[Pattern], seed: int, deadline: Deadline) -> list[Match]:
+def _gather(
+    examples: Examples, scanner: Scanner, start: list[Pattern], seed: int, deadline: Deadline
+) -> list[Match]:
     """The pool, the most useful first, and no larger than can be weighed in the memory and time left."""
     booster = Booster(examples.data, scanner, seed, examples.jobs)
     anchors = Pattern.most_general(scanner.task).anchors
     booster.run([each for each in start if each.anchors == anchors and scanner.can_scan(each)], deadline)
-    T["work"] = booster.work
     pool = [candidate.match for candidate in sorted(booster.pool, key=lambda candidate: -candidate.gain)]
     pool = [match for match in pool if len(match.items) < len(scanner.items)]
     room = _MOST_POOLED_MATCHES // (30 if deadline.cut_short else 1)
-    return pool[: max(20, int(np.searchsorted(np.cumsum([len(match.items) for match in pool]), room)))]
+    return pool[
+        : max(
+            20,
+            int(
+                np.searchsorted(
+                    np.cumsum([min(len(each.items), len(scanner.items) - len(each.items)) for each in pool]),
+                    room,
+                )
+            ),
+        )
+    ]
 
 
 def _match_matrix(columns: list[Ints], item_count: int) -> sparse.csr_array:
+    """Items by programs. A program that matches most items stands as its complement, which says the same."""
+
+    def complement(column: Ints) -> Ints:
+        outside = np.ones(item_count, bool)
+        outside[column] = False
+        return np.flatnonzero(outside)
+
+    columns = [complement(column) if 2 * len(column) > item_count else column for column in columns]
     rows = np.concatenate([np.zeros(0, np.int32), *columns], dtype=np.int32)
     ends = offsets_of(np.array([len(column) for column in columns], int)).astype(np.int32)
     return sparse.csc_array((np.ones(len(rows), np.float32), rows, ends), (item_count, len(columns))).tocsr()
@@ -108,12 +135,18 @@ def _settled_and_distinct(outcomes: list[Array], required: int) -> list[int]:
     return [
         place
         for place, found in enumerate(outcomes)
-        if (first_with.setdefault(found.tobytes(), place) == place and found.max() != UNKNOWN) or place < required
+        if (first_with.setdefault(found.tobytes(), place) == place and found.max() != UNKNOWN)
+        or place < required
     ]
 
 
 def _written(
-    programs: list[Program], outcomes: Array, fit: Fit, examples: Examples, positive: Value | None, required: int
+    programs: list[Program],
+    outcomes: Array,
+    fit: Fit,
+    examples: Examples,
+    positive: Value | None,
+    required: int,
 ) -> Scorecard:
     """With rounded weights, the program that moves the scores most first."""
     data, codes, train = examples.data, examples.codes, slice(examples.training_count)
@@ -146,7 +179,9 @@ def _best_threshold(chances: Floats, is_positive: Ints) -> float:
     if not is_positive.any():
         return 0.5
     levels, level_of = np.unique(-chances.round(9), return_inverse=True)
-    f1 = np.cumsum(np.bincount(level_of, is_positive)) / (np.cumsum(np.bincount(level_of)) + is_positive.sum())
+    f1 = np.cumsum(np.bincount(level_of, is_positive)) / (
+        np.cumsum(np.bincount(level_of)) + is_positive.sum()
+    )
     high, low = np.r_[-levels, 0.0][f1.argmax() :][:2]
     middle = float(high + low) / 2
     return next((short for digits in range(2, 10) if low < (short := round(middle, digits)) < high), middle)

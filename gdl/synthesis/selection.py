@@ -4,7 +4,6 @@ Picking programs by how well each fits the labels also picks the noise in them. 
 whole pool is fitted first, as a *teacher*, and the scorecard is the small set that best imitates it.
 """
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,15 +16,15 @@ from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.logistic import Fit, Matches, fit, losses
 from gdl.synthesis.projection import Projection
 
-E = lambda n, d: float(os.environ.get(n, d))
-_PENALTIES = (200.0, 60.0, 20.0, 6.0, 2.0)
+_PENALTIES = (2000.0, 600.0, 200.0, 60.0, 20.0, 6.0, 2.0)
 _LEAST_PENALTY = 0.3
 _MOST_COMPACT = 12
 _MOST_PROJECTED_ITEMS = 8000
-_MOST_SWAPS = int(E("SWAPS", 30))
-_NEGLIGIBLE_SHARE = E("NEG", 0.004)
+_MOST_SWAPS = 30
+_NEGLIGIBLE_SHARE = 0.004
 """Programs are left out while together they explain less than this share of the teacher's scores."""
-_LEAST_WEIGHT = E("LEAST", 0.1)
+_LEAST_WEIGHT = 0.1
+_SIZE_CHARGE = 0.1
 
 
 class Selection(NamedTuple):
@@ -64,7 +63,7 @@ class Selector:
         """A rare program needs a larger weight to say as much, so it pays less for one."""
         shares = self.matches.T @ np.ones(len(self.codes), np.float32) / len(self.codes)
         spreads = shares * (1 - shares) + 0.005
-        penalties: Floats = spreads ** E("B", 0.75) * np.maximum(self.sizes, 1) ** self.size_exponent
+        penalties: Floats = spreads**0.75 * np.maximum(self.sizes, 1) ** self.size_exponent
         return penalties * (np.sum(spreads / penalties) / spreads.sum())
 
     def _validation_losses(self, scores: Floats) -> Floats:
@@ -76,14 +75,15 @@ class Selector:
 
     def select(self, most: int, fitted_count: int) -> Selection:
         """At most `most` programs, with weights fitted on the first `fitted_count` items."""
-        penalty, teacher = self._teacher()
         targets = self._targets[:fitted_count]
+        if not len(self.sizes):
+            return Selection([], targets, np.zeros(0))
+        penalty, teacher = self._teacher()
         if (compact := self._compact(teacher.scores(self.matches), most)) is not None:
             return Selection(compact, targets, np.full(len(compact), _LEAST_PENALTY))
         matches = self.matches[:fitted_count]
         if not self.deadline.is_over():
             teacher = fit(matches, targets, penalty * self._relative_penalties, teacher)
-        self.__dict__["debug"] = (penalty, teacher)
         scores = teacher.scores(matches)
         chances = softmax(scores)
         doubt = (chances * (1 - chances)).sum(axis=1) / self.class_count
@@ -91,7 +91,9 @@ class Selector:
         projection = self._projection(scores, doubt + 0.1 * doubt.mean(), 2 * penalties, teacher.weights)
         programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
         unexplained = np.cumsum(gains[::-1])[::-1]
-        chosen = list(programs[: max(self.required, int((unexplained > _NEGLIGIBLE_SHARE * sum(gains)).sum()))])
+        chosen = list(
+            programs[: max(self.required, int((unexplained > _NEGLIGIBLE_SHARE * sum(gains)).sum()))]
+        )
         for _ in range(_MOST_SWAPS):
             if not chosen or self.deadline.is_over() or not projection.swap(chosen, self.required):
                 break
@@ -101,13 +103,13 @@ class Selector:
         """Along a path of falling penalties, the last fit that lowered the validation loss."""
         targets = self._targets[: self.training_count]
         best: tuple[float, float, Fit] | None = None
-        for penalty in _PENALTIES:
+        for penalty in (each for each in _PENALTIES if each <= max(20, self.training_count / 25)):
             teacher = fit(self._training, targets, penalty * self._relative_penalties, best and best[2])
             loss = float(self._validation_losses(teacher.scores(self.matches)).sum())
-            if best is not None and loss > best[0] + E("SLACK", 1.0):
+            if best is not None and loss > best[0] + 1:
                 break
             best = loss, penalty, teacher
-            if self.deadline.is_over() and penalty <= _PENALTIES[2]:
+            if self.deadline.is_over():
                 break
         assert best is not None
         return best[1:]
@@ -117,9 +119,9 @@ class Selector:
         if len(scores) > _MOST_PROJECTED_ITEMS:
             chances = np.minimum(1, importance * (_MOST_PROJECTED_ITEMS / importance.sum()))
         drawn = np.flatnonzero(np.random.default_rng([self.seed, 5]).random(len(scores)) < chances)
-        matches = self.matches[drawn].toarray().T
-        appeal = 1 / (1 + E("APPEAL", 0.1) * self.sizes)
-        return Projection(np.ascontiguousarray(matches), scores[drawn], importance[drawn] / chances[drawn], appeal, ridge, prior)
+        matches = self.matches[drawn].toarray(order="F").T
+        appeal = 1 / (1 + _SIZE_CHARGE * self.sizes)
+        return Projection(matches, scores[drawn], importance[drawn] / chances[drawn], appeal, ridge, prior)
 
     def _compact(self, teacher_scores: Floats, most: int) -> list[int] | None:
         """A handful of programs, or none, where that does as well as the teacher."""
@@ -127,7 +129,9 @@ class Selector:
         teacher_losses = self._validation_losses(teacher_scores)
         teacher_errors = np.count_nonzero(teacher_scores.argmax(axis=1) != self.codes)
         rarity = 1 / np.sqrt(targets @ targets.mean(axis=0))
-        projection = self._projection(targets, rarity / rarity.mean(), np.ones(len(self.sizes)), np.zeros((len(self.sizes), 1)))
+        projection = self._projection(
+            targets, rarity / rarity.mean(), np.ones(len(self.sizes)), np.zeros((len(self.sizes), 1))
+        )
         programs = list(range(self.required))
         if not self._shows_signal(teacher_losses):
             return programs
@@ -141,9 +145,15 @@ class Selector:
             columns = self._columns(programs)
             scores = fit(columns[train], targets, _LEAST_PENALTY).scores(columns)
             errors = np.count_nonzero(scores.argmax(axis=1) != self.codes)
-            if errors <= teacher_errors and self._validation_losses(scores).sum() <= teacher_losses.sum() + 0.5:
+            if (
+                errors <= teacher_errors
+                and self._validation_losses(scores).sum() <= teacher_losses.sum() + 0.5
+            ):
                 return programs
-            if errors > 1.5 * teacher_errors + 0.03 * len(self.codes) and len(programs) > 2 * self.class_count:
+            if (
+                errors > 1.5 * teacher_errors + 0.03 * len(self.codes)
+                and len(programs) > 2 * self.class_count
+            ):
                 break
         return None
 
@@ -156,7 +166,9 @@ class Selector:
             return True
 
         def information(table: Floats) -> Floats:
-            nats: Floats = (table * np.log((table + 1e-9) / (table.sum(axis=-1, keepdims=True) + 1e-9))).sum(axis=-1)
+            nats: Floats = (table * np.log((table + 1e-9) / (table.sum(axis=-1, keepdims=True) + 1e-9))).sum(
+                axis=-1
+            )
             return nats
 
         inside = self._training.T @ self._targets[: self.training_count]

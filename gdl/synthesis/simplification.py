@@ -14,7 +14,11 @@ _PROBED_ITEMS = 2000
 
 
 def simplify(
-    patterns: Sequence[Pattern], outcomes: Array, examples: Examples, translator: Translator, deadline: Deadline
+    patterns: Sequence[Pattern],
+    outcomes: Array,
+    examples: Examples,
+    translator: Translator,
+    deadline: Deadline,
 ) -> list[Pattern]:
     """`outcomes` are the patterns' own. A removal that changes them never comes good after further ones."""
     patterns = list(patterns)
@@ -23,10 +27,14 @@ def simplify(
     stride = len(examples.items) // _PROBED_ITEMS
     while trials and not deadline.is_over():
         for chosen in [slice(None, None, stride)] * (stride > 1) + [slice(None)]:
-            programs = [translator.program(patterns[number].generalised(removal)) for number, removal in trials]
+            programs = [
+                translator.program(patterns[number].generalised(removal)) for number, removal in trials
+            ]
             trials = [
                 trial
-                for trial, found in zip(trials, examples.outcomes(programs, examples.items[chosen]), strict=True)
+                for trial, found in zip(
+                    trials, examples.outcomes(programs, examples.items[chosen]), strict=True
+                )
                 if np.array_equal(found, outcomes[trial[0], chosen])
             ]
         harmless: dict[int, list[Removal]] = {}
@@ -36,5 +44,7 @@ def simplify(
         for number, (first, *others) in harmless.items():
             patterns[number] = patterns[number].generalised(first)
             renumbered = first.kind in ("variable", "link")
-            trials += [(number, removal) for removal in (patterns[number].removals() if renumbered else others)]
+            trials += [
+                (number, removal) for removal in (patterns[number].removals() if renumbered else others)
+            ]
     return patterns

@@ -80,7 +80,13 @@ def synthesize(
         vocabulary = build_vocabulary(view, dialect, programs)
         if is_scorecard:
             learned, base, threshold = learn_scorecard(
-                examples, vocabulary, programs, max_programs=max_programs, positive=positive, seed=seed, deadline=deadline
+                examples,
+                vocabulary,
+                programs,
+                max_programs=max_programs,
+                positive=positive,
+                seed=seed,
+                deadline=deadline,
             )
         else:
             search: Callable[[float], list[Rule]]
@@ -89,9 +95,15 @@ def synthesize(
             else:
                 search = BottomUp(examples, vocabulary, seed, deadline)
             translator = Translator(vocabulary, view)
-            learned, base, threshold = learn_rules(search, examples, translator, programs, max_programs, deadline), (), None
+            learned, base, threshold = (
+                learn_rules(search, examples, translator, programs, max_programs, deadline),
+                (),
+                None,
+            )
 
-    ended = (Setting("ended", ("interrupted" if deadline.interrupted else "time_limit",)),) * deadline.cut_short
+    ended = (
+        Setting("ended", ("interrupted" if deadline.interrupted else "time_limit",)),
+    ) * deadline.cut_short
     model = Model(
         ModelTree(
             "scorecard" if is_scorecard else "rules",
@@ -118,10 +130,16 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
-def _check_options(method: str, seed: int, max_programs: int | None, time_limit: float | None, lookahead: int) -> None:
+def _check_options(
+    method: str, seed: int, max_programs: int | None, time_limit: float | None, lookahead: int
+) -> None:
     if method not in METHODS:
         raise GDLError(f"there is no method {method!r}; the methods are {', '.join(METHODS)}")
-    for name, value, least in (("seed", seed, 0), ("max_programs", max_programs, 1), ("lookahead", lookahead, 1)):
+    for name, value, least in (
+        ("seed", seed, 0),
+        ("max_programs", max_programs, 1),
+        ("lookahead", lookahead, 1),
+    ):
         if value is not None and value < least:
             raise GDLError(f"{name} must be at least {least}, not {value}")
     if time_limit is not None and not time_limit > 0:
@@ -138,18 +156,29 @@ def _positive_class(positive: Value, data: Dataset, method: str) -> Value:
             f"make two with a label test such as --label 'label={spelling(positive)}' --positive true"
         )
     wanted = spelling(positive)
-    for is_wanted in (lambda label: spelling(label) == wanted, lambda label: spelling(label).lower() == wanted.lower()):
+    for is_wanted in (
+        lambda label: spelling(label) == wanted,
+        lambda label: spelling(label).lower() == wanted.lower(),
+    ):
         for label in data.classes:
             if label == positive or is_wanted(label):
                 return label
     raise DataError(f"{positive!r} is not a class of {data.name}; its classes are {names}")
 
 
-def _starting_programs(start: Start, data: Dataset, dialect: Dialect, most: int | None) -> tuple[Program, ...]:
+def _starting_programs(
+    start: Start, data: Dataset, dialect: Dialect, most: int | None
+) -> tuple[Program, ...]:
     if isinstance(start, str | os.PathLike):
         programs = programs_of(read_file(start))
     else:
-        programs = start.programs if isinstance(start, Model) else (start,) if isinstance(start, Program) else tuple(start)
+        programs = (
+            start.programs
+            if isinstance(start, Model)
+            else (start,)
+            if isinstance(start, Program)
+            else tuple(start)
+        )
     programs = tuple(replace(program, weights=()) for program in programs)
     for program in programs:
         require_valid((program,), data.schema)

@@ -28,8 +28,15 @@ class _Position(NamedTuple):
 
 
 class TopDown:
-    def __init__(self, examples: Examples, vocabulary: Vocabulary, lookahead: int, deadline: Deadline) -> None:
-        self._data, self._jobs, self._lookahead, self._deadline = examples.data, examples.jobs, lookahead, deadline
+    def __init__(
+        self, examples: Examples, vocabulary: Vocabulary, lookahead: int, deadline: Deadline
+    ) -> None:
+        self._data, self._jobs, self._lookahead, self._deadline = (
+            examples.data,
+            examples.jobs,
+            lookahead,
+            deadline,
+        )
         train = np.random.default_rng(0).permutation(examples.items[: examples.training_count])
         self._scanner = Scanner(examples.data, vocabulary, train, counts=False)
 
@@ -89,7 +96,9 @@ class TopDown:
                 return step
         return None
 
-    def _single_steps(self, root: Pattern, histogram: Array, code: int, share: float, epsilon: float) -> list[Rule]:
+    def _single_steps(
+        self, root: Pattern, histogram: Array, code: int, share: float, epsilon: float
+    ) -> list[Rule]:
         """Every good one-step program, for the items that no longer one matches."""
         good = is_worth_keeping(rule_score(histogram.real, histogram.imag, epsilon), histogram.imag, share)
         steps = (self._scanner.step(root, cell) for cell in np.flatnonzero(good).tolist())

@@ -52,7 +52,10 @@ class Translator:
             Node(name, self.constraints(literals), copies)
             for name, (literals, copies) in zip(names, pattern.variables, strict=True)
         ]
-        edges = [Edge(names[source], names[target], self.constraints(held)) for source, target, held in pattern.links]
+        edges = [
+            Edge(names[source], names[target], self.constraints(held))
+            for source, target, held in pattern.links
+        ]
         return Program((*nodes, *edges), Target(tuple(names[: pattern.anchors])))
 
     def readable(self, pattern: Pattern) -> Program:
@@ -70,7 +73,11 @@ class Translator:
     def _stem(self, literals: Literals) -> str | None:
         for constraint in self.constraints(literals):
             condition = constraint.condition
-            if constraint.key is not Builtin.LABEL and isinstance(condition, OneOf) and len(condition.values) == 1:
+            if (
+                constraint.key is not Builtin.LABEL
+                and isinstance(condition, OneOf)
+                and len(condition.values) == 1
+            ):
                 (value,) = condition.values
                 if isinstance(value, str) and re.fullmatch("[A-Z][a-z]?", value):
                     return value.lower()
@@ -79,14 +86,21 @@ class Translator:
     def pattern(self, program: Program) -> Pattern:
         """A user's program, whose constraints must all be in the vocabulary."""
         anchors = tuple(dict.fromkeys(program.target.variables))
-        nodes = sorted(program.nodes, key=lambda node: anchors.index(node.name) if node.name in anchors else 2)
+        nodes = sorted(
+            program.nodes, key=lambda node: anchors.index(node.name) if node.name in anchors else 2
+        )
         places = {node.name: place for place, node in enumerate(nodes)}
         position = self._vocabulary.position
         variables = [
-            Variable(tuple(sorted(position("node", each) for each in node.constraints)), node.count) for node in nodes
+            Variable(tuple(sorted(position("node", each) for each in node.constraints)), node.count)
+            for node in nodes
         ]
         links = [
-            Link(places[edge.source], places[edge.target], tuple(sorted(position("edge", c) for c in edge.constraints)))
+            Link(
+                places[edge.source],
+                places[edge.target],
+                tuple(sorted(position("edge", c) for c in edge.constraints)),
+            )
             for edge in program.edges
         ]
         links.sort(key=lambda link: link[:2] != (0, 1))

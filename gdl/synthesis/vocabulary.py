@@ -129,7 +129,10 @@ def _literals_of(
     if dialect.known_labels and data.task == owner:
         trained = np.unique(data.label_codes[data.train])
         required = required + [Constraint(Builtin.LABEL, OneOf((data.classes[code],))) for code in trained]
-    chosen = [(each, None if each == _UNUSED else column_of(data, owner, each.key)) for each in dict.fromkeys(required)]
+    chosen = [
+        (each, None if each == _UNUSED else column_of(data, owner, each.key))
+        for each in dict.fromkeys(required)
+    ]
 
     useful, seen = [], set()
     classes = sample.classes[sample.rows]
