@@ -12,15 +12,17 @@ from gdl.models.binding import Owner
 from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples
 from gdl.synthesis.patterns import Link, Literals, Pattern, Removal, Variable
-from gdl.synthesis.rules import Rule, is_worth_keeping, rule_score
+from gdl.synthesis.rules import EPSILONS, Rule, is_worth_keeping, rule_score
 from gdl.synthesis.translation import Translator
 from gdl.synthesis.vocabulary import Vocabulary
 
-_MOST_STARTS = 3000
+_MOST_STARTS = 320
+"""For each epsilon, on data of up to _USUAL_ITEMS; more on larger data."""
+_USUAL_ITEMS = 2000
+_SURE = 0.9
 _STARTS_AT_ONCE = 64
-_MOST_NODES = {"graph": 24, "node": 7, "edge": 7}
-_FEW_VARIABLES = 5
-_BOUNDS_AT_ONCE = 2
+_MOST_NODES = {"graph": 16, "node": 7, "edge": 7}
+_FEW_VARIABLES = 4
 
 Climb = Generator[list[Pattern], list[float], Pattern]
 """Yields the patterns that it wants scored, and returns where it ended."""
@@ -35,14 +37,26 @@ def _climb(pattern: Pattern) -> Climb:
         if smaller_score < score:
             break
         pattern, score = smaller, smaller_score
+    for place in reversed(range(pattern.anchors, len(pattern.variables))):  # from the rim inwards
+        removal = Removal("variable", place)
+        if len(pattern.variables) > _FEW_VARIABLES and pattern.holds_together_without(removal):
+            (smaller_score,) = yield [smaller := pattern.generalised(removal)]
+            if smaller_score >= score:
+                pattern, score = smaller, smaller_score
+    refused: set[Removal] = set()
     while True:
-        for removals in _choices(pattern):
+        for choice in _choices(pattern):
+            removals = [each for each in choice if len(choice) > 1 or each not in refused]
             general = [pattern.generalised(removal) for removal in removals]
-            scores = yield general
-            if general and max(scores) >= score:
-                score = max(scores)
-                pattern = general[scores.index(score)]
+            scores = (yield general) if general else [-1.0]
+            if max(scores) >= score:
+                best = scores.index(max(scores))
+                # A step that failed is tried again once the matches, or the numbering, have changed.
+                if scores[best] > score or removals[best].kind in ("variable", "link"):
+                    refused.clear()
+                pattern, score = general[best], scores[best]
                 break
+            refused.update(removals)
         else:
             return pattern
 
@@ -52,11 +66,10 @@ def _choices(pattern: Pattern) -> Iterator[list[Removal]]:
     bounds = list(pattern.literal_removals())
     vectors = list(dict.fromkeys(Removal(removal.kind, removal.place) for removal in bounds))
     if len(pattern.variables) > _FEW_VARIABLES:
-        yield from ([removal] for removal in pattern.structural_removals())
-        yield vectors
+        yield from ([removal] for removal in [*vectors, *pattern.structural_removals()])
     else:
         yield [*pattern.structural_removals(), *vectors]
-    yield from (bounds[start : start + _BOUNDS_AT_ONCE] for start in range(0, len(bounds), _BOUNDS_AT_ONCE))
+    yield from ([removal] for removal in bounds)
 
 
 class BottomUp:
@@ -70,10 +83,10 @@ class BottomUp:
 
     def __call__(self, epsilon: float) -> list[Rule]:
         shares = np.bincount(self._codes) / len(self._codes)
-        order = np.random.default_rng([self._seed, 3]).permutation(len(self._train))
+        order = np.random.default_rng([self._seed, 3, EPSILONS.index(epsilon)]).permutation(len(self._train))
         waiting = order[is_worth_keeping(1.0, 2, shares)[self._codes[order]]]
         rules: list[Rule] = []
-        for _ in range(_MOST_STARTS // _STARTS_AT_ONCE):
+        for _ in range(int(_MOST_STARTS * max(1, len(order) / _USUAL_ITEMS) ** 0.5) // _STARTS_AT_ONCE):
             if not len(waiting) or self._deadline.search_is_over():
                 break
             starts, waiting = waiting[:_STARTS_AT_ONCE], waiting[_STARTS_AT_ONCE:]
@@ -82,7 +95,9 @@ class BottomUp:
             programs = [self._translator.program(rule.pattern) for rule in found]
             covered = np.zeros(len(self._train), bool)
             for rule, outcomes in zip(found, self._examples.outcomes(programs, self._train), strict=True):
-                covered |= (outcomes == YES) & (self._codes == rule.code)
+                hits = (outcomes == YES) & (self._codes == rule.code)
+                if hits.sum() >= _SURE * (outcomes == YES).sum():  # its items need no climb of their own
+                    covered |= hits
             waiting = waiting[~covered[waiting]]
         return rules
 

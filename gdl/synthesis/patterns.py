@@ -143,19 +143,17 @@ class Pattern(NamedTuple):
         yield from self.structural_removals()
         yield from self.literal_removals()
 
+    def holds_together_without(self, removal: "Removal") -> bool:
+        is_variable = removal.kind == "variable"
+        if is_variable and sum(removal.place in link[:2] for link in self.links) <= 1:
+            return True
+        return len(self.links) >= len(self.variables) and len(self.generalised(removal).pieces()) == 1
+
     def structural_removals(self) -> Iterator["Removal"]:
-        """None of them tears a connected part in two."""
-        piece_count = len(self.pieces())
-        structural = [
-            Removal("variable", place) for place in reversed(range(self.anchors, len(self.variables)))
-        ]
-        if len(self.links) > len(self.variables) - piece_count:  # there is a ring
-            structural += [Removal("link", place) for place in range(self.anchors == 2, len(self.links))]
-        around = self.neighbours()
-        for removal in structural:
-            is_leaf = removal.kind == "variable" and len(around[removal.place]) <= 1
-            if is_leaf or len(self.generalised(removal).pieces()) <= piece_count:
-                yield removal
+        """Those that leave a connected pattern connected."""
+        variables = [Removal("variable", place) for place in range(self.anchors, len(self.variables))]
+        links = [Removal("link", place) for place in range(self.anchors == 2, len(self.links))]
+        return filter(self.holds_together_without, variables[::-1] + links)
 
     def literal_removals(self) -> Iterator["Removal"]:
         for place, link in enumerate(self.links):

@@ -1,6 +1,6 @@
 """The paper's kind of model: of the programs that match, the one with the highest score decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ from gdl.graphs.arrays import Ints
 from gdl.language.syntax import Program, Weight
 from gdl.matching.outcomes import UNKNOWN, YES
 from gdl.runtime import progress
-from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples
 from gdl.synthesis.patterns import Pattern
 from gdl.synthesis.presentation import weighted
@@ -35,11 +34,14 @@ def is_worth_keeping(score: Any, matches: Any, label_share: Any) -> Any:
 
 
 class _Scored(NamedTuple):
-    score: float
     program: Program
     code: int
     matched: Ints
     """Positions in the items that the rules are tried on, which start with the examples."""
+    hits: int
+    training_matches: int
+    required: bool
+    score: float = 0.0
 
 
 class _RuleList(NamedTuple):
@@ -54,22 +56,20 @@ def learn_rules(
     translator: Translator,
     start: Sequence[Program],
     max_programs: int | None,
-    deadline: Deadline,
 ) -> list[Program]:
-    """Search with each epsilon, and keep the list that does best on the validation items."""
+    """Search with each epsilon, then score all that was found with the one that validates best."""
     data = examples.data
-    lists = []
-    with progress.track("Searching for rules", len(EPSILONS)) as advance:
+    found: dict[Rule, None] = {}
+    with progress.track("Searching for rules", len(EPSILONS) + 1) as advance:
         for epsilon in EPSILONS:
-            if lists and deadline.search_is_over():
-                break
-            found = sorted(dict.fromkeys(search(epsilon)), key=lambda rule: rule.pattern.size)
-            programs = [translator.readable(rule.pattern) for rule in found]
-            scored = _scored(
-                [*start, *programs], [None] * len(start) + [rule.code for rule in found], examples, epsilon
-            )
-            lists.append(_deciding(scored, examples, max_programs, start))
+            found |= dict.fromkeys(search(epsilon))
             advance(1)
+        shortest_first = sorted(found, key=lambda rule: rule.pattern.size)
+        programs = [*start, *(translator.readable(rule.pattern) for rule in shortest_first)]
+        labels = [None] * len(start) + [rule.code for rule in shortest_first]
+        counted = list(_counted(programs, labels, examples))
+        lists = [_deciding(_scored(counted, examples, each), examples, max_programs) for each in EPSILONS]
+        advance(1)
     _, rules, default = max(lists, key=lambda rule_list: rule_list.validation_hits)
     codes = examples.codes[: examples.training_count]
     catch_all = translator.readable(Pattern.most_general(data.task))
@@ -78,7 +78,7 @@ def learn_rules(
             weighted(
                 program, (Weight(data.classes[code], score),), data, codes[matched[matched < len(codes)]]
             )
-            for score, program, code, matched in rules
+            for program, code, matched, *_, score in rules
         ),
         replace(catch_all, name="otherwise", weights=(Weight(data.classes[default], 0.0),)),
     ]
@@ -94,25 +94,29 @@ def _tried_items(examples: Examples) -> Ints:
     )
 
 
-def _scored(
-    programs: list[Program], labels: list[int | None], examples: Examples, epsilon: float
-) -> list[_Scored]:
-    """Exact scores, best first. A user's program has no label yet, and takes its commonest."""
+def _counted(programs: list[Program], labels: list[int | None], examples: Examples) -> Iterator[_Scored]:
+    """Exact matches. A user's program has no label yet, and takes its commonest."""
     codes, class_count = examples.codes[: examples.training_count], len(examples.data.classes)
-    shares = np.bincount(codes, minlength=class_count) / len(codes)
-    scored = []
-    for program, label, outcomes in zip(
-        programs, labels, examples.outcomes(programs, _tried_items(examples)), strict=True
-    ):
+    matches = examples.outcomes(programs, _tried_items(examples))
+    for program, label, outcomes in zip(programs, labels, matches, strict=True):
         matched = np.flatnonzero(outcomes == YES).astype(np.int32)
         counts = np.bincount(codes[matched[matched < len(codes)]], minlength=class_count)
         code = int(counts.argmax()) if label is None else label
-        score = round(float(rule_score(counts[code], counts.sum(), epsilon)), _SCORE_DIGITS)
         # A rule outranks the default however weak it is, so its label must at least be the commonest.
-        is_sound = outcomes.max() != UNKNOWN and counts[code] == counts.max()
-        if label is None or (is_sound and is_worth_keeping(score, counts.sum(), shares[code])):
-            scored.append(_Scored(score, program, code, matched))
-    return sorted(scored, key=lambda rule: -rule.score)
+        if label is None or (outcomes.max() != UNKNOWN and counts[code] == counts.max()):
+            yield _Scored(program, code, matched, int(counts[code]), int(counts.sum()), label is None)
+
+
+def _scored(rules: list[_Scored], examples: Examples, epsilon: float) -> list[_Scored]:
+    """The rules worth keeping, best first."""
+    codes = examples.codes[: examples.training_count]
+    shares = np.bincount(codes, minlength=len(examples.data.classes)) / len(codes)
+    kept = []
+    for rule in rules:
+        score = round(rule_score(rule.hits, rule.training_matches, epsilon), _SCORE_DIGITS)
+        if rule.required or is_worth_keeping(score, rule.training_matches, shares[rule.code]):
+            kept.append(rule._replace(score=score))
+    return sorted(kept, key=lambda rule: -rule.score)
 
 
 def _deciders(rules: list[_Scored], item_count: int) -> Ints:
@@ -122,13 +126,11 @@ def _deciders(rules: list[_Scored], item_count: int) -> Ints:
     return deciders
 
 
-def _deciding(
-    rules: list[_Scored], examples: Examples, most: int | None, start: Sequence[Program]
-) -> _RuleList:
+def _deciding(rules: list[_Scored], examples: Examples, most: int | None) -> _RuleList:
     """Without the rules that never decide, and with the default that suits the validation items best."""
     item_count, training_count = len(_tried_items(examples)), examples.training_count
     decided = np.bincount(_deciders(rules, item_count), minlength=len(rules) + 1)[:-1]
-    decided[[number for number, rule in enumerate(rules) if rule.program in start]] += item_count
+    decided[[number for number, rule in enumerate(rules) if rule.required]] += item_count
     busiest = np.argsort(-decided, kind="stable")[: np.count_nonzero(decided)]
     rules = [rules[number] for number in np.sort(busiest if most is None else busiest[: most - 1])]
 

@@ -96,7 +96,7 @@ def synthesize(
                 search = BottomUp(examples, vocabulary, seed, deadline)
             translator = Translator(vocabulary, view)
             learned, base, threshold = (
-                learn_rules(search, examples, translator, programs, max_programs, deadline),
+                learn_rules(search, examples, translator, programs, max_programs),
                 (),
                 None,
             )
