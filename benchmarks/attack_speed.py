@@ -105,9 +105,9 @@ def on_a_million_nodes():
 def main():
     data_folder()
     torch.set_num_threads(1)
-    on_cora()
     print(f"Pubmed, training and all nine attacks on 40 victims: {in_fresh_process(on_pubmed)}\n")
     print_table([in_fresh_process(on_a_million_nodes)])
+    on_cora()  # last, because a child process inherits the peak memory of the dense matrices
 
 
 if __name__ == "__main__":
