@@ -39,7 +39,9 @@ def timed(work, *, repeats=1, clock=time.perf_counter):
 
 def peak_megabytes():
     """The most memory that this process has held so far."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    if sys.platform == "linux":  # there a child inherits ru_maxrss from its parent
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def in_fresh_process(function, *arguments):

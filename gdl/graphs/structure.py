@@ -27,6 +27,13 @@ class Groups(NamedTuple):
     members: Ints
 
 
+def _stable_order(keys: Ints) -> Ints:
+    """A stable argsort. NumPy sorts plain integers several times as fast, so each key carries its position."""
+    packed = keys.astype(np.int64) << 32 | np.arange(len(keys), dtype=np.int32)
+    packed.sort()
+    return packed.astype(np.int32)
+
+
 @dataclass(frozen=True, eq=False)
 class Graphs:
     """Nodes, edges and graphs are positions from 0, as int32. An undirected edge is stored once."""
@@ -105,7 +112,8 @@ class Graphs:
         return csr._replace(edges=np.r_[np.arange(self.edge_count, dtype=np.int32), mirrored][csr.edges])
 
     def _csr(self, rows: Ints, neighbours: Ints) -> Csr:
-        order = np.argsort(rows.astype(np.int64) << 32 | neighbours, kind="stable").astype(np.int32)
+        by_neighbour = _stable_order(neighbours)
+        order = by_neighbour[_stable_order(rows[by_neighbour])]
         return Csr(offsets_of(np.bincount(rows, minlength=self.node_count)), neighbours[order], order)
 
     @cached_property
@@ -118,7 +126,7 @@ class Graphs:
 
     def _groups(self, owners: Ints) -> Groups:
         sizes = np.bincount(owners, minlength=self.graph_count)
-        return Groups(offsets_of(sizes), np.argsort(owners, kind="stable").astype(np.int32))
+        return Groups(offsets_of(sizes), _stable_order(owners))
 
     @cached_property
     def _degrees(self) -> dict[Builtin, Ints]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdl.graphs.arrays import Floats, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
 from gdl.runtime import progress
@@ -20,7 +21,7 @@ from gdl.synthesis.patterns import Pattern
 from gdl.synthesis.scanning import Scanner, Workspace
 
 _SEARCHES_AT_ONCE = 16
-_RATE = 0.4
+_RATE = 0.5
 _DAMPING = 2.0
 _RING_SIZES = (3, 4, 5, 6, 7, 8)
 _FIRST_STEPS = 600
@@ -56,7 +57,7 @@ class Candidate:
 class Booster:
     def __init__(self, data: Dataset, scanner: Scanner, seed: int, jobs: int | None) -> None:
         self._scanner, self._seed, self._jobs = scanner, seed, jobs
-        self._root = Match(Pattern.most_general(data.task), np.sort(scanner.items))
+        self._root = Match(Pattern.most_general(data.task), scanner.items)
         self._budget = Budget.of(len(scanner.items), data.graphs)
         self._codes = np.full(len(data), -1, np.int32)
         self._codes[data.train] = data.label_codes[data.train]
@@ -82,19 +83,20 @@ class Booster:
             candidate.match = match
         return candidate
 
-    def _boost(self, candidate: Candidate) -> None:
-        """A damped Newton step for the program and the base together."""
-        items = candidate.match.items
+    def _newton_step(self, items: Ints) -> tuple[Floats, float]:
+        """A damped step for these items' scores, and what it gains."""
         sums = refresh(self._scores, self._base, self._codes, items, self._weights)
-        share = np.minimum(sums.imag / self._wholes.imag, 1)
-        pull = sums.real - share * self._wholes.real
-        step = (pull / (sums.imag * (1 - share) + _DAMPING)).clip(-4, 4) * (_RATE * (1 - 1 / len(sums)))
-        shift(self._scores, items, step)
-        self._base -= step * share
-        candidate.gain += float(pull @ step)
+        step = (sums.real / (sums.imag + _DAMPING)).clip(-4, 4) * (1 - 1 / len(sums))
+        return step, float(sums.real @ step)
+
+    def _boost(self, candidate: Candidate) -> None:
+        items = self._scanner.smaller_side(candidate.match.items)
+        step, gain = self._newton_step(items)
+        shift(self._scores, items, _RATE * step)
+        candidate.gain += gain
 
     def _refit_base(self) -> None:
-        self._base += self._wholes.real / (self._wholes.imag + _DAMPING) / 2
+        self._base += self._newton_step(self._root.items)[0]
         self._wholes = refresh(self._scores, self._base, self._codes, self._root.items, self._weights)
 
     @contextmanager

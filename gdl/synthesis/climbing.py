@@ -117,9 +117,10 @@ class Climber:
         """
         matches = []
         for pattern in patterns:
-            scan = self.scan(pattern, items, collect=False)
+            scan, cost = self._scanner.match(pattern, items, self._workspace, self._stop)
+            self.work += scan.work
             if len(scan.matched) >= _LEAST_SUPPORT and scan.abandoned <= _MOST_ABANDONED * len(items):
-                matches.append(Match(pattern, scan.matched.copy(), max(1, scan.work / len(items))))
+                matches.append(Match(pattern, scan.matched.copy(), cost))
                 items = matches[-1].items if nested else items
             elif nested:
                 break

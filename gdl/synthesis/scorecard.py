@@ -58,7 +58,9 @@ def learn_scorecard(
         columns = [np.flatnonzero(outcomes == YES) for outcomes in examples.outcomes(start)]
         rows = np.zeros(len(data), np.int32)
         rows[examples.items] = np.arange(len(examples.items))
-        matches = _match_matrix(columns + [rows[match.items] for match in pool], len(examples.items))
+        matches = _match_matrix(
+            columns + [rows[scanner.smaller_side(match.items)] for match in pool], len(examples.items)
+        )
         sizes = np.array([0] * len(start) + [match.pattern.size for match in pool])
         selector = Selector(
             matches,
@@ -117,14 +119,6 @@ def _gather(
 
 
 def _match_matrix(columns: list[Ints], item_count: int) -> sparse.csr_array:
-    """Items by programs. A program that matches most items stands as its complement, which says the same."""
-
-    def complement(column: Ints) -> Ints:
-        outside = np.ones(item_count, bool)
-        outside[column] = False
-        return np.flatnonzero(outside)
-
-    columns = [complement(column) if 2 * len(column) > item_count else column for column in columns]
     rows = np.concatenate([np.zeros(0, np.int32), *columns], dtype=np.int32)
     ends = offsets_of(np.array([len(column) for column in columns], int)).astype(np.int32)
     return sparse.csc_array((np.ones(len(rows), np.float32), rows, ends), (item_count, len(columns))).tocsr()

@@ -24,7 +24,7 @@ _MOST_SWAPS = 30
 _NEGLIGIBLE_SHARE = 0.004
 """Programs are left out while together they explain less than this share of the teacher's scores."""
 _LEAST_WEIGHT = 0.1
-_SIZE_CHARGE = 0.1
+_SIZE_CHARGE = 0.06
 
 
 class Selection(NamedTuple):
@@ -88,7 +88,7 @@ class Selector:
         chances = softmax(scores)
         doubt = (chances * (1 - chances)).sum(axis=1) / self.class_count
         penalties = penalty * self._relative_penalties
-        projection = self._projection(scores, doubt + 0.1 * doubt.mean(), 2 * penalties, teacher.weights)
+        projection = self._projection(scores, doubt + 0.3 * doubt.mean(), penalties / 2, teacher.weights)
         programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
         unexplained = np.cumsum(gains[::-1])[::-1]
         chosen = list(

@@ -50,9 +50,13 @@ class TopDown:
         has_label = self._data.label_codes == code
         workspace.weights[:] = has_label + 1j
         share = float(has_label[scanner.items].mean())
-        seekers = [item for item in scanner.items[:_MOST_STARTS].tolist() if has_label[item]]
+        seekers = [
+            item
+            for item in scanner.items[:: len(scanner.items) // _MOST_STARTS + 1].tolist()
+            if has_label[item]
+        ]
         root = Pattern.most_general(self._data.task)
-        positions, rules = [_Position(root, np.sort(scanner.items), seekers, -1.0, 0)], []
+        positions, rules = [_Position(root, scanner.items, seekers, -1.0, 0)], []
         while positions and not stop[0] and not self._deadline.search_is_over():
             pattern, candidates, seekers, best_score, idle = positions.pop()
             scan = scanner.scan(pattern, candidates, workspace, stop)
