@@ -5,30 +5,34 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from gdl.graphs.arrays import Floats, Ints
-from gdl.graphs.dataset import Dataset
 from gdl.graphs.structure import Graphs
+from gdl.matching.outcomes import UNKNOWN, YES
 from gdl.runtime import progress
 from gdl.runtime.threads import StopFlag, map_threads
-from gdl.synthesis.climbing import Climber, Match
+from gdl.synthesis.climbing import LEAST_SUPPORT, Climber, Match
 from gdl.synthesis.deadline import Deadline
+from gdl.synthesis.examples import Examples
 from gdl.synthesis.gradient_kernels import refresh, shift
 from gdl.synthesis.patterns import Pattern
 from gdl.synthesis.scanning import Scanner, Workspace
+from gdl.synthesis.translation import Translator
 
 _SEARCHES_AT_ONCE = 16
 _RATE = 0.5
 _DAMPING = 2.0
 _RING_SIZES = (3, 4, 5, 6, 7, 8)
-_FIRST_STEPS = 600
+_FIRST_STEPS, _FIRST_STEPS_SHARE = 600, 0.2
 _FROM_ROOT, _FROM_ONE_LITERAL, _FROM_RING = 0.05, 0.1, 0.02
 """Shares of the searches; the rest start from a pattern found before."""
 _WANDERING = 0.4
 _MOST_RING_COST, _MOST_RING_WORK = 1000, 3e7
+_MANY_GRAPHS = 2500
 _SOLVED = 0.02
 """The search ends once the model is this much less in doubt about the training items than at first."""
 
@@ -43,8 +47,14 @@ class Budget(NamedTuple):
     def of(cls, item_count: int, graphs: Graphs) -> "Budget":
         """Few items give a long search only noise to find, many are sampled, and small graphs are soon known."""
         size = graphs.node_count + graphs.edge_count
-        work = min(1.3e5 * item_count, 1.1e7 * item_count**0.5, 4e6 * size**0.5)
-        return cls(max(160, min(item_count / 2, 20 * item_count**0.5)), max(5e7, work))
+        work = min(1.45e5 * item_count, 1.1e7 * item_count**0.5, 3.8e6 * size**0.5)
+        return cls(max(160, min(0.6 * item_count, 20 * item_count**0.5)), max(5e7, work))
+
+
+class _Findings(NamedTuple):
+    matches: list[Match]
+    work: float
+    probed_only: bool
 
 
 @dataclass
@@ -55,8 +65,10 @@ class Candidate:
 
 
 class Booster:
-    def __init__(self, data: Dataset, scanner: Scanner, seed: int, jobs: int | None) -> None:
-        self._scanner, self._seed, self._jobs = scanner, seed, jobs
+    def __init__(self, examples: Examples, scanner: Scanner, seed: int) -> None:
+        data = examples.data
+        self._examples, self._scanner, self._seed, self._jobs = examples, scanner, seed, examples.jobs
+        self._translator = Translator(scanner.vocabulary, data)
         self._root = Match(Pattern.most_general(data.task), scanner.items)
         self._budget = Budget.of(len(scanner.items), data.graphs)
         self._codes = np.full(len(data), -1, np.int32)
@@ -124,14 +136,33 @@ class Booster:
         )
         return start, random.random() < _WANDERING
 
-    def _search(self, number: int, stop: StopFlag) -> tuple[list[Match], int]:
+    def _findings(
+        self, climber: Climber, patterns: Sequence[Pattern], items: Ints, *, nested: bool
+    ) -> _Findings:
+        """Over thousands of small graphs the compiled matcher is faster, if it gets many programs at once."""
+        if self._scanner.task != "graph" or len(items) < max(_MANY_GRAPHS, len(self._root.items) // 8):
+            return _Findings(climber.match(patterns, items, nested=nested), climber.work, probed_only=False)
+        probes = climber.probe(patterns, items)
+        work = climber.work + len(self._root.items) * sum(1 + probe.cost / 10 for probe in probes)
+        return _Findings(probes, work, probed_only=True)
+
+    def _completed(self, findings: list[_Findings]) -> list[Match]:
+        matches = [match for each in findings if not each.probed_only for match in each.matches]
+        probes = [match for each in findings if each.probed_only for match in each.matches]
+        programs, items = [self._translator.program(probe.pattern) for probe in probes], self._root.items
+        for probe, outcomes in zip(probes, self._examples.outcomes(programs, items), strict=True):
+            if len(matched := items[outcomes == YES]) >= LEAST_SUPPORT and outcomes.max() != UNKNOWN:
+                matches.append(probe._replace(items=matched))
+        return matches
+
+    def _search(self, number: int, stop: StopFlag) -> _Findings:
         random = np.random.default_rng([self._seed, number])
         doubts = np.cumsum(self._wholes.imag)
         start, wander = self._restart(random)
         with self._climber(int(doubts.searchsorted(random.random() * doubts[-1])), random, stop) as climber:
-            return climber.match(climber.climb(start, wander=wander), start.items, nested=True), climber.work
+            return self._findings(climber, climber.climb(start, wander=wander), start.items, nested=True)
 
-    def _find_rings(self, _: None, stop: StopFlag) -> list[Match]:
+    def _find_rings(self, _: None, stop: StopFlag) -> list[Pattern]:
         """No single step leads towards a ring, so searches also start from those that the data has."""
         items = self._root.items
         probe = items[:: max(1, len(items) // 300)].copy()
@@ -146,7 +177,7 @@ class Booster:
                     break
                 if len(scan.matched) > len(probe) // 10:
                     rings.append(ring)
-            return climber.match(rings, items)
+        return rings
 
     def _first_steps(self, task: tuple[int, int], stop: StopFlag) -> list[Pattern]:
         code, most = task
@@ -154,39 +185,47 @@ class Booster:
             scan = climber.scan(self._root.pattern, climber.sample(self._root.items, 50_000, 1.0))
             return [pattern for _, pattern in climber.refinements(self._root.pattern, scan, most)]
 
-    def _match_all(self, patterns: Sequence[Pattern]) -> list[Match]:
-        def match(start: int, stop: StopFlag) -> list[Match]:
+    def _match_all(self, patterns: Sequence[Pattern]) -> tuple[list[Match], float]:
+        def match(start: int, stop: StopFlag) -> _Findings:
             with self._climber(0, np.random.default_rng(0), stop) as climber:
-                return climber.match(patterns[start : start + 50], self._root.items)
+                return self._findings(climber, patterns[start : start + 25], self._root.items, nested=False)
 
-        return [
-            each for found in map_threads(match, range(0, len(patterns), 50), self._jobs) for each in found
-        ]
+        findings = map_threads(match, range(0, len(patterns), 25), self._jobs)
+        return self._completed(findings), sum(each.work for each in findings)
 
-    def _seed_pool(self, start: Sequence[Pattern]) -> None:
-        (self._rings,) = map_threads(self._find_rings, [None], 1)
-        codes = range(len(self._base) if len(self._base) > 2 else 1)
-        tasks = [(code, max(4, _FIRST_STEPS // len(codes))) for code in codes]
-        firsts = [pattern for found in map_threads(self._first_steps, tasks, self._jobs) for pattern in found]
-        for match in self._rings + self._match_all(list(dict.fromkeys(firsts))):
-            self._admit(match)
-        for match in self._match_all(start):
+    def _seed_pool(self, start: Sequence[Pattern], deadline: Deadline) -> None:
+        """With the user's programs, rings, and as many of the best single steps as the budget allows."""
+        for match in self._match_all(start)[0]:
             self._restarts += [match] * 20
             self._boost(self._admit(match))
+        self._rings, _ = self._match_all(*map_threads(self._find_rings, [None], 1))
+        for match in self._rings:
+            self._admit(match)
+        codes = range(len(self._base) if len(self._base) > 2 else 1)
+        tasks = [(code, max(4, _FIRST_STEPS // len(codes))) for code in codes]
+        by_rank = zip_longest(*map_threads(self._first_steps, tasks, self._jobs))
+        firsts = list(dict.fromkeys(pattern for rank in by_rank for pattern in rank if pattern))
+        spare_work = _FIRST_STEPS_SHARE * self._budget.work
+        for place in range(0, len(firsts), 100):
+            matches, work = self._match_all(firsts[place : place + 100])
+            for match in matches:
+                self._admit(match)
+            if (spare_work := spare_work - work) < 0 or deadline.search_is_over():
+                break
 
     def run(self, start: Sequence[Pattern], deadline: Deadline) -> None:
-        done = work = 0
+        done, work = 0, 0.0
         with progress.track("Searching for programs", 1.0) as advance:
-            self._seed_pool(start)
+            self._seed_pool(start, deadline)
             reported, first_doubt = 0.0, self._wholes.imag.sum()
             while reported < 1 and not deadline.search_is_over():
                 self._refit_base()
                 numbers = range(done, done + _SEARCHES_AT_ONCE)
-                for matches, spent in map_threads(self._search, numbers, self._jobs):
-                    for match in matches:
-                        self._boost(self._admit(match))
-                    self._restarts += matches
-                    work += spent
+                findings = map_threads(self._search, numbers, self._jobs)
+                for match in self._completed(findings):
+                    self._boost(self._admit(match))
+                    self._restarts.append(match)
+                work += sum(each.work for each in findings)
                 done += len(numbers)
                 share = min(1.0, max(done / self._budget.searches, work / self._budget.work))
                 share = 1.0 if self._wholes.imag.sum() < _SOLVED * first_doubt else share

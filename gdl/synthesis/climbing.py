@@ -18,15 +18,16 @@ _MOST_SAMPLED = 1000
 _SAMPLED_SHARE = 0.7
 _USUAL_COST = 100
 """A start that costs more than this is searched on fewer items."""
-_LEAST_SUPPORT = 2
+LEAST_SUPPORT = 2
 _MOST_ABANDONED = 0.002
+_PROBED = 100
 
 
 class Match(NamedTuple):
     pattern: Pattern
     items: Ints
     cost: float = 1.0
-    """The work of matching it, for each item tried."""
+    """The work of scanning for it, for each item tried."""
 
 
 class Climber:
@@ -94,14 +95,14 @@ class Climber:
     def climb(self, start: Match, *, wander: bool) -> list[Pattern]:
         """Refine while that gains. Returns the patterns on the way, without the start."""
         items = self.sample(start.items, _MOST_SAMPLED * min(1, _USUAL_COST / start.cost))
-        if len(items) < _LEAST_SUPPORT:
+        if len(items) < LEAST_SUPPORT:
             return []
         line = [self.wander(start.pattern, items) if wander else start.pattern]
         for depth in range(_MOST_STEPS):
             pattern = line[-1] = self._scanner.rerooted(line[-1])
             scan = self.scan(pattern, items)
             items = scan.matched
-            if len(items) < _LEAST_SUPPORT or scan.abandoned > 10 * _MOST_ABANDONED * len(items):
+            if len(items) < LEAST_SUPPORT or scan.abandoned > 10 * _MOST_ABANDONED * len(items):
                 line.pop()
                 break
             gain, refined = next(iter(self.refinements(pattern, scan, 1)), (0.0, pattern))
@@ -117,11 +118,20 @@ class Climber:
         """
         matches = []
         for pattern in patterns:
-            scan, cost = self._scanner.match(pattern, items, self._workspace, self._stop)
-            self.work += scan.work
-            if len(scan.matched) >= _LEAST_SUPPORT and scan.abandoned <= _MOST_ABANDONED * len(items):
-                matches.append(Match(pattern, scan.matched.copy(), cost))
+            scan = self.scan(pattern, items, collect=False)
+            if len(scan.matched) >= LEAST_SUPPORT and scan.abandoned <= _MOST_ABANDONED * len(items):
+                matches.append(Match(pattern, scan.matched.copy(), scan.work / len(items)))
                 items = matches[-1].items if nested else items
             elif nested:
                 break
         return matches
+
+    def probe(self, patterns: Sequence[Pattern], items: Ints) -> list[Match]:
+        """Only the costs, from a few items, of the patterns that are not too hard to settle."""
+        few = items[:: len(items) // _PROBED + 1].copy()
+        scans = [self.scan(pattern, few, collect=False) for pattern in patterns]
+        return [
+            Match(pattern, scan.matched, scan.work / len(few))
+            for pattern, scan in zip(patterns, scans, strict=True)
+            if not scan.abandoned
+        ]

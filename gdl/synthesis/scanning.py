@@ -6,19 +6,15 @@ import numpy as np
 
 from gdl.graphs.arrays import Array, Ints, offsets_of
 from gdl.graphs.dataset import Dataset
-from gdl.matching.matcher import match_outcomes
-from gdl.matching.outcomes import UNKNOWN, YES
 from gdl.runtime.threads import StopFlag, map_threads
 from gdl.synthesis import scan_kernels as kernels
 from gdl.synthesis.patterns import ANYTHING, NOWHERE, Literals, Pattern, Step
 from gdl.synthesis.scan_kernels import COUNTS, MOST_VARIABLES, SLOTS_PER_VARIABLE
-from gdl.synthesis.translation import Translator
 from gdl.synthesis.vocabulary import Vocabulary
 
 _TALLY_ROOM = 40_000_000
 _COLLECTING_LIMIT = 1500
 _MATCHING_LIMIT = 20_000
-_MANY_GRAPHS, _PROBED_GRAPHS, _PLANNING_WORK = 6000, 200, 50_000
 _NO_HISTOGRAM = np.zeros(0, complex)
 
 
@@ -49,7 +45,7 @@ class Scanner:
         self._width = len(vocabulary.literals)
         self._first_edge_literal = vocabulary.first_edge_literal
         self._space = space = self._lay_out(data)
-        self._data, self._translator = data, Translator(vocabulary, data)
+        self._item_count = len(data)
         self._shares = vocabulary.shares()
 
         items = items.astype(np.int32)
@@ -111,33 +107,15 @@ class Scanner:
             np.zeros((MOST_VARIABLES * SLOTS_PER_VARIABLE + most_rows, self._width // 64), np.uint64),
             np.zeros(self._width, np.int32),
         )
-        return Workspace(scratch, np.zeros(len(self._data), complex))
+        return Workspace(scratch, np.zeros(self._item_count, complex))
 
     def smaller_side(self, matched: Ints) -> Ints:
         """The matched items or the others, whichever are fewer. With a base, weighting either says the same."""
         if 2 * len(matched) <= len(self.items):
             return matched
-        others = np.ones(len(self._data), bool)
+        others = np.ones(self._item_count, bool)
         others[matched] = False
         return self.items[others[self.items]]
-
-    def match(
-        self, pattern: Pattern, items: Ints, workspace: Workspace, stop: StopFlag
-    ) -> tuple[Scan, float]:
-        """Only the matches, and the work of a scan for each item.
-
-        Over thousands of small graphs, the compiled matcher's speed repays its planning.
-        """
-        if pattern.anchors or len(items) < _MANY_GRAPHS:
-            scan = self.scan(pattern, items, workspace, stop, collect=False)
-            return scan, scan.work / len(items)
-        probe = self.scan(pattern, items[:_PROBED_GRAPHS], workspace, stop, collect=False)
-        cost = probe.work / _PROBED_GRAPHS
-        if probe.abandoned:
-            return probe._replace(abandoned=len(items)), cost
-        (outcomes,) = match_outcomes([self._translator.program(pattern)], self._data, items, jobs=1)
-        work = probe.work + int(len(items) * (2 + cost / 8)) + _PLANNING_WORK
-        return Scan(items[outcomes == YES], int((outcomes == UNKNOWN).sum()), work, 0j, _NO_HISTOGRAM), cost
 
     def rerooted(self, pattern: Pattern) -> Pattern:
         """The same graph pattern, to be scanned from its rarest variable if that saves much."""

@@ -28,7 +28,7 @@ MOST_PROGRAMS = 200
 _MOST_POOLED_MATCHES = 25_000_000
 _WEIGHT_DIGITS = 2
 # Large fragments carry a graph's label, whereas long patterns around a node or an edge mostly fit noise.
-_SIZE_EXPONENTS = {"graph": 0.0, "node": 1.5, "edge": 1.5}
+_SIZE_EXPONENTS = {"graph": 0.0, "node": 2.0, "edge": 2.0}
 
 
 class Scorecard(NamedTuple):
@@ -99,7 +99,7 @@ def _gather(
     examples: Examples, scanner: Scanner, start: list[Pattern], seed: int, deadline: Deadline
 ) -> list[Match]:
     """The pool, the most useful first, and no larger than can be weighed in the memory and time left."""
-    booster = Booster(examples.data, scanner, seed, examples.jobs)
+    booster = Booster(examples, scanner, seed)
     anchors = Pattern.most_general(scanner.task).anchors
     booster.run([each for each in start if each.anchors == anchors and scanner.can_scan(each)], deadline)
     pool = [candidate.match for candidate in sorted(booster.pool, key=lambda candidate: -candidate.gain)]

@@ -16,7 +16,7 @@ from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.logistic import Fit, Matches, fit, losses
 from gdl.synthesis.projection import Projection
 
-_PENALTIES = (2000.0, 600.0, 200.0, 60.0, 20.0, 6.0, 2.0)
+_PENALTIES = (2000.0, 600.0, 200.0, 60.0, 20.0, 6.0, 2.0, 0.6)
 _LEAST_PENALTY = 0.3
 _MOST_COMPACT = 12
 _MOST_PROJECTED_ITEMS = 8000
