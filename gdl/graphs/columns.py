@@ -79,7 +79,7 @@ class Column:
 
     def decode(self, stored: Any) -> Value | None:
         if self.kind == "text":
-            return self.categories[stored]
+            return self.categories[int(stored)]
         if isinstance(stored, np.floating):
             return None if np.isnan(stored) else float(str(stored))
         plain: Value = stored.item() if isinstance(stored, np.generic) else stored

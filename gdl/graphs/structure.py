@@ -28,7 +28,7 @@ class Groups(NamedTuple):
 
 
 def _stable_order(keys: Ints) -> Ints:
-    """A stable argsort. NumPy sorts plain integers several times as fast, so each key carries its position."""
+    """A stable argsort, by sorting keys that carry their positions, which is several times as fast."""
     packed = keys.astype(np.int64) << 32 | np.arange(len(keys), dtype=np.int32)
     packed.sort()
     return packed.astype(np.int32)

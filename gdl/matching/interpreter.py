@@ -88,9 +88,9 @@ class Interpreter:
             column = find_column(
                 self.graphs.node_columns if owner == "node" else self.graphs.edge_columns, key
             )
-        return satisfies(
-            column and column.value(row), constraint.condition, column.categories if column else ()
-        )
+        if column is None:
+            return satisfies(None, constraint.condition)
+        return satisfies(column.value(row), constraint.condition, column.categories)
 
     def _degree(self, key: Builtin, node: int) -> int:
         if self.graphs.kept_degrees:

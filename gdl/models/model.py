@@ -139,9 +139,10 @@ class Model:
         codes |= {label: code for code, label in enumerate(self.classes)}
         found = [codes.get(label, codes.get(spelling(label), len(self.classes))) for label in data.classes]
         if found and min(found) == len(self.classes):
+            theirs, ours = (", ".join(map(repr, classes[:5])) for classes in (data.classes, self.classes))
             raise DataError(
-                f"the labels of {data.name} ({', '.join(map(repr, data.classes[:5]))}) are none of the model's "
-                f"classes ({', '.join(map(repr, self.classes[:5]))}); name the right column with --label"
+                f"the labels of {data.name} ({theirs}) are none of the model's classes ({ours}); "
+                "name the right column with --label"
             )
         return np.array([*found, -1])[data.label_codes]
 

@@ -45,7 +45,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, item_count: int, graphs: Graphs) -> "Budget":
-        """Few items give a long search only noise to find, many are sampled, and small graphs are soon known."""
+        """Few items leave a long search only noise, many are sampled, and small graphs are soon known."""
         size = graphs.node_count + graphs.edge_count
         work = min(1.45e5 * item_count, 1.1e7 * item_count**0.5, 3.8e6 * size**0.5)
         return cls(max(160, min(0.6 * item_count, 20 * item_count**0.5)), max(5e7, work))
@@ -68,7 +68,7 @@ class Booster:
     def __init__(self, examples: Examples, scanner: Scanner, seed: int) -> None:
         data = examples.data
         self._examples, self._scanner, self._seed, self._jobs = examples, scanner, seed, examples.jobs
-        self._translator = Translator(scanner.vocabulary, data)
+        self._translator = Translator(scanner.vocabulary)
         self._root = Match(Pattern.most_general(data.task), scanner.items)
         self._budget = Budget.of(len(scanner.items), data.graphs)
         self._codes = np.full(len(data), -1, np.int32)
@@ -129,7 +129,7 @@ class Booster:
             return self._root, draw >= _FROM_ROOT
         if draw > 1 - _FROM_RING and self._rings:
             return self._rings[random.integers(len(self._rings))], True
-        # The cheaper of two; around a node or an edge, where long patterns mostly fit noise, also the shorter.
+        # The cheaper of two; on nodes and edges, where long patterns mostly fit noise, also the shorter.
         drawn = [self._restarts[place] for place in random.integers(len(self._restarts), size=2)]
         start = min(
             drawn, key=lambda match: match.cost * (match.pattern.size if match.pattern.anchors else 1)

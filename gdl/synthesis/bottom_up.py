@@ -12,7 +12,7 @@ from gdl.models.binding import Owner
 from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples
 from gdl.synthesis.patterns import Link, Literals, Pattern, Removal, Variable
-from gdl.synthesis.rules import EPSILONS, Rule, is_worth_keeping, rule_score
+from gdl.synthesis.rules import EPSILONS, Rule, rule_score
 from gdl.synthesis.translation import Translator
 from gdl.synthesis.vocabulary import Vocabulary
 
@@ -29,7 +29,7 @@ Climb = Generator[list[Pattern], list[float], Pattern]
 
 
 def _climb(pattern: Pattern) -> Climb:
-    """A large pattern sheds the first part that costs no score; a small one takes the best of all its steps."""
+    """A large pattern sheds the first part that costs no score; a small one takes its best step."""
     (score,) = yield [pattern]
     while len(pattern.variables) > _FEW_VARIABLES:  # a jump over many removals that each keep the score
         smaller = pattern.keeping(list(range(max(_FEW_VARIABLES, len(pattern.variables) * 2 // 3))))
@@ -75,18 +75,18 @@ def _choices(pattern: Pattern) -> Iterator[list[Removal]]:
 class BottomUp:
     def __init__(self, examples: Examples, vocabulary: Vocabulary, seed: int, deadline: Deadline) -> None:
         self._examples, self._vocabulary, self._seed, self._deadline = examples, vocabulary, seed, deadline
-        self._translator = Translator(vocabulary, examples.data)
+        self._translator = Translator(vocabulary)
         self._train = examples.items[: examples.training_count]
         self._codes = examples.codes[: examples.training_count]
         self._class_counts: dict[Pattern, list[int]] = {}
         self._tightest = cache(self._tightest_of)
 
     def __call__(self, epsilon: float) -> list[Rule]:
-        shares = np.bincount(self._codes) / len(self._codes)
-        order = np.random.default_rng([self._seed, 3, EPSILONS.index(epsilon)]).permutation(len(self._train))
-        waiting = order[is_worth_keeping(1.0, 2, shares)[self._codes[order]]]
+        random = np.random.default_rng([self._seed, 3, EPSILONS.index(epsilon)])
+        # Each label gets a like share of the starts.
+        waiting = np.argsort(random.random(len(self._codes)) * np.bincount(self._codes)[self._codes])
         rules: list[Rule] = []
-        for _ in range(int(_MOST_STARTS * max(1, len(order) / _USUAL_ITEMS) ** 0.5) // _STARTS_AT_ONCE):
+        for _ in range(int(_MOST_STARTS * max(1, len(self._train) / _USUAL_ITEMS) ** 0.5) // _STARTS_AT_ONCE):
             if not len(waiting) or self._deadline.search_is_over():
                 break
             starts, waiting = waiting[:_STARTS_AT_ONCE], waiting[_STARTS_AT_ONCE:]
@@ -160,7 +160,7 @@ class BottomUp:
         return self._tightest(tuple(held))
 
     def _item_pattern(self, item: int) -> Pattern:
-        """The item's graph or neighbourhood, breadth first, up to a size that generalising would shed anyway."""
+        """The item's graph or neighbourhood, breadth first, without the rim that would be shed anyway."""
         data, graphs = self._examples.data, self._examples.data.graphs
         random = np.random.default_rng([self._seed, 4, item])
         root = Pattern.most_general(data.task)

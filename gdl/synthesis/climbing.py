@@ -7,8 +7,8 @@ import numpy as np
 
 from gdl.graphs.arrays import Array, Ints
 from gdl.runtime.threads import StopFlag
+from gdl.synthesis.gradient_kernels import best_cells
 from gdl.synthesis.patterns import NOWHERE, Pattern
-from gdl.synthesis.scan_kernels import best_cells
 from gdl.synthesis.scanning import Scan, Scanner, Workspace
 
 _MOST_STEPS = 6
@@ -75,7 +75,7 @@ class Climber:
         """The best single steps with their gains, as the histogram promises them."""
         cells, gains = np.empty(most + 2, np.int64), np.empty(most + 2)
         best_cells(scan.histogram, self._whole, scan.weight, _DAMPING, cells, gains)
-        found = []
+        found: list[tuple[float, Pattern]] = []
         for cell, gain in zip(cells.tolist(), gains.tolist(), strict=True):
             if len(found) < most and cell >= 0 and (step := self._scanner.step(pattern, cell)):
                 found.append((gain, pattern.refined(step)))

@@ -12,7 +12,7 @@ class Projection:
     """Weighted ridge regression, grown one program at a time with every weight refitted.
 
     `matches` is dense, programs by items, and is overwritten. A program's gain counts at its `appeal`.
-    The ridge pulls each weight towards its `prior`, which matters where items are too few to tell programs apart.
+    The ridge pulls each weight towards its `prior`, for where items are too few to tell programs apart.
     """
 
     def __init__(

@@ -30,7 +30,8 @@ def rule_score(hits: Any, matches: Any, epsilon: float) -> Any:
 
 
 def is_worth_keeping(score: Any, matches: Any, label_share: Any) -> Any:
-    return (matches > 1) & (score >= _LEAST_LIFT * label_share)
+    """A label too common for that lift needs a score halfway from its share to 1."""
+    return (matches > 1) & (score >= np.minimum(_LEAST_LIFT * label_share, (1 + label_share) / 2))
 
 
 class _Scored(NamedTuple):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gdl.graphs.arrays import Array, Floats, Ints
+from gdl.graphs.arrays import Array, Ints
 from gdl.runtime.jit import kernel, lean_kernel, lean_step
 from gdl.runtime.threads import StopFlag
 
@@ -233,14 +233,14 @@ def _survey(space: Space, plan: Ints, scratch: Scratch, variable_count: int, var
                 while bits:
                     bit = trailing_zeros(bits)
                     bits &= bits - ONE
-                    literal = 64 * word + np.int64(bit)
+                    literal = 64 * word + int(np.int64(bit))
                     scratch.counts[literal] += 1
                     if scratch.counts[literal] == plan[variable, COPIES]:
                         seen[slot, word] |= ONE << bit
     seen[variable * SLOTS_PER_VARIABLE + SHAPE, 0] |= ((ONE << np.uint64(_level(found))) - ONE) << np.uint64(
         COUNT_BITS
     )
-    return end - start + counted * (8 * found + len(scratch.counts) // 32)
+    return int(end - start + counted * (8 * found + len(scratch.counts) // 32))
 
 
 @lean_step
@@ -254,7 +254,7 @@ def _look_around(space: Space, scratch: Scratch, variable: int, item: int) -> in
             _note(space, scratch.seen, slots + OUTWARD + way, 2, space.edges[cursor], item)
         elif holder < variable:
             scratch.seen[slots + SHAPE, 0] |= ONE << np.uint64(way * MOST_VARIABLES + holder)
-    return int(space.offsets[node + 1] - space.offsets[node]) * (1 + scratch.seen.shape[1] // 8)
+    return int((space.offsets[node + 1] - space.offsets[node]) * (1 + scratch.seen.shape[1] // 8))
 
 
 @lean_step
@@ -461,29 +461,3 @@ def tally(space: Space, items: Ints, most_level: int, room: int, stop: StopFlag)
         ends[rows] = filled
         rows += 1
     return runs[:filled], levels[:filled], ends[:rows]
-
-
-@lean_kernel
-def best_cells(
-    histogram: Array, whole: complex, own: complex, damping: float, cells: Ints, gains: Floats
-) -> None:
-    """The cells with the highest gains, best first, without those that change nothing or repeat another."""
-    for rank in range(len(cells)):
-        cells[rank], gains[rank] = -1, 0.0
-    mean, last = whole.real / whole.imag, len(cells) - 1
-    for cell in range(len(histogram)):
-        curvature = histogram[cell].imag
-        if curvature == 0.0:
-            continue
-        pull = (histogram[cell].real - mean * curvature) ** 2
-        spread = curvature * (1.0 - curvature / whole.imag) + damping
-        if pull <= gains[last] * spread or curvature >= own.imag * (1 - 1e-9):
-            continue
-        gain, rank = pull / spread, last
-        while rank > 0 and gains[rank - 1] < gain:
-            rank -= 1
-        if (rank > 0 and gains[rank - 1] < gain * (1 + 1e-9)) or gains[rank] > gain * (1 - 1e-9):
-            continue
-        for place in range(last, rank, -1):
-            cells[place], gains[place] = cells[place - 1], gains[place - 1]
-        cells[rank], gains[rank] = cell, gain

@@ -75,13 +75,17 @@ class Scanner:
             neighbours.astype(np.int32, copy=False),
             edges.astype(np.int32, copy=False),
             ways,
-            *graphs.graph_nodes,
+            graphs.graph_nodes.offsets,
+            graphs.graph_nodes.members,
             # Copies, since Numba would compile again for arrays that are read-only.
-            *(np.require(ends, np.int32, "CW") for ends in (graphs.sources, graphs.targets)),
+            graphs.sources.astype(np.int32),
+            graphs.targets.astype(np.int32),
             self.vocabulary.node_masks,
             self.vocabulary.edge_masks,
             without_labels.view(np.uint64),
-            *((nothing,) * 3 if known is None else (known.rank, known.horizon, known.group)),
+            rank=nothing if known is None else known.rank,
+            horizon=nothing if known is None else known.horizon,
+            group=nothing if known is None else known.group,
             anchors=anchors,
             turns=2 if anchors == 2 and not graphs.directed else 1,
             labelled=0 if known is None else anchors,
@@ -100,17 +104,22 @@ class Scanner:
 
     def workspace(self) -> Workspace:
         most_rows = MOST_VARIABLES * (MOST_VARIABLES + 2)
+        bound, bound_edges, cursors, ends, repeats = np.zeros((5, most_rows), np.int64)
         scratch = kernels.Scratch(
-            np.zeros(len(self.vocabulary.node_masks), np.int8),
-            *(np.zeros(most_rows, np.int64) for _ in range(5)),
-            np.zeros(MOST_VARIABLES * COUNTS[-1], np.int32),
-            np.zeros((MOST_VARIABLES * SLOTS_PER_VARIABLE + most_rows, self._width // 64), np.uint64),
-            np.zeros(self._width, np.int32),
+            taken=np.zeros(len(self.vocabulary.node_masks), np.int8),
+            bound=bound,
+            bound_edges=bound_edges,
+            cursors=cursors,
+            ends=ends,
+            repeats=repeats,
+            trail=np.zeros(MOST_VARIABLES * COUNTS[-1], np.int32),
+            seen=np.zeros((MOST_VARIABLES * SLOTS_PER_VARIABLE + most_rows, self._width // 64), np.uint64),
+            counts=np.zeros(self._width, np.int32),
         )
         return Workspace(scratch, np.zeros(self._item_count, complex))
 
     def smaller_side(self, matched: Ints) -> Ints:
-        """The matched items or the others, whichever are fewer. With a base, weighting either says the same."""
+        """The matched items or the others, whichever are fewer: beside a base, either says the same."""
         if 2 * len(matched) <= len(self.items):
             return matched
         others = np.ones(self._item_count, bool)

@@ -27,6 +27,7 @@ from gdl.synthesis.vocabulary import Vocabulary
 MOST_PROGRAMS = 200
 _MOST_POOLED_MATCHES = 25_000_000
 _WEIGHT_DIGITS = 2
+_FEW_POSITIVES = 20
 # Large fragments carry a graph's label, whereas long patterns around a node or an edge mostly fit noise.
 _SIZE_EXPONENTS = {"graph": 0.0, "node": 2.0, "edge": 2.0}
 
@@ -48,7 +49,7 @@ def learn_scorecard(
     deadline: Deadline,
 ) -> Scorecard:
     data, most = examples.data, max_programs or max(MOST_PROGRAMS, len(start))
-    translator = Translator(vocabulary, data)
+    translator = Translator(vocabulary)
     scanner = Scanner(
         data, vocabulary, np.random.default_rng([seed, 6]).permutation(examples.items), counts=True
     )
@@ -169,13 +170,16 @@ def _written(
 
 
 def _best_threshold(chances: Floats, is_positive: Ints) -> float:
-    """The one with the best F1, halfway to the next lower probability."""
-    if not is_positive.any():
+    """The one with the best F1, halfway to the next lower probability.
+
+    A handful of positives would put it anywhere, so the fewer they are, the more the probabilities count.
+    """
+    if not len(chances):
         return 0.5
+    trust = is_positive.sum() / (is_positive.sum() + _FEW_POSITIVES)
+    truth = trust * is_positive + (1 - trust) * chances
     levels, level_of = np.unique(-chances.round(9), return_inverse=True)
-    f1 = np.cumsum(np.bincount(level_of, is_positive)) / (
-        np.cumsum(np.bincount(level_of)) + is_positive.sum()
-    )
+    f1 = np.cumsum(np.bincount(level_of, truth)) / (np.cumsum(np.bincount(level_of)) + truth.sum())
     high, low = np.r_[-levels, 0.0][f1.argmax() :][:2]
     middle = float(high + low) / 2
     return next((short for digits in range(2, 10) if low < (short := round(middle, digits)) < high), middle)

@@ -64,7 +64,7 @@ class Selector:
         shares = self.matches.T @ np.ones(len(self.codes), np.float32) / len(self.codes)
         spreads = shares * (1 - shares) + 0.005
         penalties: Floats = spreads**0.75 * np.maximum(self.sizes, 1) ** self.size_exponent
-        return penalties * (np.sum(spreads / penalties) / spreads.sum())
+        return penalties * float(np.sum(spreads / penalties) / spreads.sum())
 
     def _validation_losses(self, scores: Floats) -> Floats:
         return losses(scores[self.training_count :], self._targets[self.training_count :])
@@ -158,7 +158,7 @@ class Selector:
         return None
 
     def _shows_signal(self, teacher_losses: Floats) -> bool:
-        """Whether the validation items, or one program too good for chance, show that labels can be learned."""
+        """Whether the validation items, or one program too good for chance, show something to learn."""
         counts = self._targets[: self.training_count].sum(axis=0)
         blind = self._validation_losses(np.log(counts + 0.5) + np.zeros_like(self._targets))
         saved = blind - teacher_losses

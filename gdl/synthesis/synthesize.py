@@ -56,8 +56,8 @@ def synthesize(
 ) -> Model:
     """Learn from the training and validation items; on unsplit data, from every labelled item.
 
-    `known_labels` and `degrees` let programs read `$label` and the built-in degrees; they are on by default for
-    scorecards and off for the paper's methods. `positive` names the class for which to set a decision
+    `known_labels` and `degrees` let programs read `$label` and the built-in degrees; they are on by default
+    for scorecards and off for the paper's methods. `positive` names the class for which to set a decision
     threshold. `start` holds programs, or names a file of them, that the model keeps, weights and extends.
     `lookahead` is how many steps `top-down` takes without a gain.
     """
@@ -94,7 +94,7 @@ def synthesize(
                 search = TopDown(examples, vocabulary, lookahead, deadline)
             else:
                 search = BottomUp(examples, vocabulary, seed, deadline)
-            translator = Translator(vocabulary, view)
+            translator = Translator(vocabulary)
             learned, base, threshold = (
                 learn_rules(search, examples, translator, programs, max_programs),
                 (),
@@ -156,13 +156,9 @@ def _positive_class(positive: Value, data: Dataset, method: str) -> Value:
             f"make two with a label test such as --label 'label={spelling(positive)}' --positive true"
         )
     wanted = spelling(positive)
-    for is_wanted in (
-        lambda label: spelling(label) == wanted,
-        lambda label: spelling(label).lower() == wanted.lower(),
-    ):
-        for label in data.classes:
-            if label == positive or is_wanted(label):
-                return label
+    exact = [label for label in data.classes if label == positive or spelling(label) == wanted]
+    for label in exact or [label for label in data.classes if spelling(label).lower() == wanted.lower()]:
+        return label
     raise DataError(f"{positive!r} is not a class of {data.name}; its classes are {names}")
 
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from functools import cache
 
-from gdl.graphs.dataset import Dataset
 from gdl.language.syntax import (
     Builtin,
     Condition,
@@ -33,9 +32,8 @@ def _both(first: Condition, second: Condition) -> Condition:
 
 
 class Translator:
-    def __init__(self, vocabulary: Vocabulary, data: Dataset) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._directed = data.graphs.directed
         self.constraints = cache(self._constraints)
 
     def _constraints(self, literals: Literals) -> tuple[Constraint, ...]:
@@ -60,9 +58,9 @@ class Translator:
 
     def readable(self, pattern: Pattern) -> Program:
         """With variables named for what they are, such as `n1` and `o` for atoms."""
-        stems = [self._stem(literals) for literals, _ in pattern.variables]
-        plain = iter("xyzwuvabcdefghijklmpqrst" if stems.count(None) <= 6 else "")
-        stems = [stem or next(plain, "v") for stem in stems]
+        symbols = [self._symbol(literals) for literals, _ in pattern.variables]
+        plain = iter("xyzwuv" if symbols.count(None) <= 6 else "")
+        stems = [symbol or next(plain, "v") for symbol in symbols]
         totals, used = Counter(stems), Counter[str]()
         names = []
         for stem in stems:
@@ -70,7 +68,7 @@ class Translator:
             names.append(stem if totals[stem] == 1 else f"{stem}{used[stem]}")
         return self.program(pattern, names)
 
-    def _stem(self, literals: Literals) -> str | None:
+    def _symbol(self, literals: Literals) -> str | None:
         for constraint in self.constraints(literals):
             condition = constraint.condition
             if (

@@ -25,7 +25,7 @@ def test_the_papers_running_example_ends_at_has_a_predecessor(method):
     data = Dataset(graphs, "node").with_labels([0, 1, 1, 0])
     vocabulary = build_vocabulary(data, Dialect(known_labels=False, degrees=False, sets=False))
     rules = method(Examples.of(data, None), vocabulary, 1, Deadline())(1.0)
-    programs = [Translator(vocabulary, data).program(rule.pattern) for rule in rules if rule.code == 0]
+    programs = [Translator(vocabulary).program(rule.pattern) for rule in rules if rule.code == 0]
     assert gdl.parse("node v0 node v1 edge (v1, v0) target node v0") in programs
     assert (rule_score(2, 4, 1), rule_score(2, 2, 1)) == (2 / 5, 2 / 3)
 

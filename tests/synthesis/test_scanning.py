@@ -19,7 +19,7 @@ def test_histograms_count_the_matches_of_refinements(random_data, task, directed
     data = random_data(task, directed=directed, size=60)
     data = learning_view(data.with_labels(random.integers(3, size=len(data))), 0)
     vocabulary = build_vocabulary(data, Dialect(task != "graph", degrees=True, sets=True))
-    scanner, translator = Scanner(data, vocabulary, data.labelled, counts=True), Translator(vocabulary, data)
+    scanner, translator = Scanner(data, vocabulary, data.labelled, counts=True), Translator(vocabulary)
     workspace, stop = scanner.workspace(), np.zeros(1, np.uint8)
     workspace.weights[:] = 1j
     agreed = []

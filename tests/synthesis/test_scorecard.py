@@ -11,7 +11,8 @@ from gdl.runtime import progress
 from gdl.synthesis.synthesize import Interrupted
 
 MOTIFS = {
-    "graph": "node a <colour: red> node b <colour: blue> node c <colour: blue> edge (a, b) edge (b, c) target graph",
+    "graph": "node a <colour: red> node b <colour: blue> node c <colour: blue> "
+    "edge (a, b) edge (b, c) target graph",
     "node": "node x node y <colour: red> edge (y, x) <width: [2, ]> target node x",
     "edge": "node x node y <colour: red> node z <colour: blue> edge (x, y) edge (z, x) target edge (x, y)",
 }
