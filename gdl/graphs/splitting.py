@@ -12,16 +12,28 @@ from gdl.errors import DataError
 from gdl.graphs.arrays import Ints
 from gdl.graphs.columns import Column, find_column
 from gdl.graphs.dataset import Dataset, SplitSpec
-from gdl.graphs.splits import PART_NAMES, UNUSED, Split, scaffold_parts, stratified_parts, time_parts
+from gdl.graphs.splits import PART_NAMES, TEST, UNUSED, Split, scaffold_parts, stratified_parts, time_parts
 
 _TIME_LEFT_OUT = "it orders the split by time"
+_NEARLY_ALL = 0.95
 _PART_SPELLINGS = {"valid": "val", "validation": "val", "training": "train"}
+
+
+class _TooFewMoments(DataError):
+    pass
 
 
 def split_dataset(data: Dataset, how: SplitSpec, seed: int) -> Dataset:
     data = _with_time_left_out(data, None)
     if how is None:
-        how = f"time:{data.time_column}" if data.time_column else "random"
+        try:
+            return (
+                _split_by_time(data, data.time_column)
+                if data.time_column
+                else split_dataset(data, "random", seed)
+            )
+        except _TooFewMoments:  # such as an assay's 24, 48 and 72 hours
+            how = "random"
     if isinstance(how, Mapping):
         return replace(data, partition=Split(_listed_parts(data, how, "the split"), "listed"))
     recipe, _, argument = how.partition(":") if isinstance(how, str) else ("", "", "")
@@ -46,7 +58,22 @@ def split_dataset(data: Dataset, how: SplitSpec, seed: int) -> Dataset:
 
 def duplicate_groups(data: Dataset) -> Ints:
     """Equal entries for items that are the same thing, and so belong in one part."""
-    return np.arange(len(data)) if data.molecules is None else data.molecules.duplicate_groups()
+    if data.molecules is not None:
+        return data.molecules.duplicate_groups()
+    if data.task == "edge" and len(data):
+        # A file that lists every edge twice, as exports of undirected graphs do, gives each label away.
+        graphs = data.graphs
+        ends = np.sort([graphs.sources, graphs.targets], axis=0).astype(np.int64)
+        groups = ends[0] << 32 | ends[1]
+        for column in (None, *(each for each in graphs.edge_columns if each.left_out is None)):
+            if column is not None:
+                groups = groups << 32 | np.unique(column.dense(), return_inverse=True)[1]
+            _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+            if np.mean(sizes[groups] > 1) < _NEARLY_ALL:
+                break
+        else:
+            return groups
+    return np.arange(len(data))
 
 
 def _labelled(data: Dataset) -> Ints:
@@ -96,6 +123,10 @@ def _split_by_time(data: Dataset, name: str | None) -> Dataset:
     ranks = np.unique(column.dense(), return_inverse=True)[1].astype(np.int32)
     ranks[~column.present()] = len(data)  # unlabelled and undated: it sees every known label
     split = Split(_spread(data, time_parts(ranks[labelled])), f"time:{column.name}", time_ranks=ranks)
+    if not (split.parts == TEST).any():
+        raise _TooFewMoments(
+            f"{data.name}: {column.name!r} takes too few values to leave a test part; use --split random"
+        )
     return replace(_with_time_left_out(data, column), partition=split)
 
 

@@ -70,6 +70,7 @@ class Explanation:
             f"{self.data.task} {self.id}: {print_value(self.prediction)}, probability {self.probability:.3f}"
         ]
         lines += [f"  {each.weight:+.2f} {each.program.name}: {each.witness}" for each in self.reasons]
+        lines += [f"  {self.base_weight:+.2f} base"] * (self.model.kind == "scorecard")
         lines += [f"  near miss: {program.name}" for program in self.near_misses]
         return "\n".join(lines)
 

@@ -117,27 +117,37 @@ class Model:
         """Predictions for the items at these positions, or all, with the unsettled ones marked."""
         return self.decide(self.outcomes(data, items, jobs))
 
-    def _settled(self, data: Any, jobs: int | None) -> Predictions:
-        predictions = self.apply(data, jobs=jobs)
-        if unsettled := int(predictions.unknown.sum()):
+    def _settled(self, source: Any, jobs: int | None) -> tuple[Ints, Floats]:
+        """Without a `Dataset` the caller cannot know which rows were unreadable, so they keep a place."""
+        data = self.prepare(source)
+        codes, probabilities, _, unknown = self.apply(data, jobs=jobs)
+        if unknown.any():
             raise MatchLimitError(
-                f"matching reached its work limit on {unsettled:,} {self.task}s; "
+                f"matching reached its work limit on {unknown.sum():,} {self.task}s; "
                 "`model.apply(data)` predicts the others and marks these"
             )
-        return predictions
+        rejected = () if isinstance(source, Dataset) else data.rejected
+        gaps = np.array([row.position - before for before, row in enumerate(rejected)], int)
+        return np.insert(codes, gaps, -1), np.insert(probabilities, gaps, np.nan, axis=0)
 
     def predict(self, data: Any, jobs: int | None = None) -> Array:
-        return label_array(self.classes, self._settled(data, jobs).codes)
+        """One label an item. A file or a list also has None for each row that cannot be read."""
+        return label_array(self.classes, self._settled(data, jobs)[0])
 
     def predict_proba(self, data: Any, jobs: int | None = None) -> Floats:
-        """One row an item; columns follow `classes`."""
-        return self._settled(data, jobs).probabilities
+        """Rows as for `predict`; columns follow `classes`."""
+        return self._settled(data, jobs)[1]
 
     def true_codes(self, data: Dataset) -> Ints:
         """Each item's label as a position in `classes`: -1 without one, `len(classes)` for a new class."""
-        codes: dict[Value, int] = {spelling(label): code for code, label in enumerate(self.classes)}
+        codes: dict[Value, int] = {
+            spelling(label).casefold(): code for code, label in enumerate(self.classes)
+        }
         codes |= {label: code for code, label in enumerate(self.classes)}
-        found = [codes.get(label, codes.get(spelling(label), len(self.classes))) for label in data.classes]
+        found = [
+            codes.get(label, codes.get(spelling(label).casefold(), len(self.classes)))
+            for label in data.classes
+        ]
         if found and min(found) == len(self.classes):
             theirs, ours = (", ".join(map(repr, classes[:5])) for classes in (data.classes, self.classes))
             raise DataError(

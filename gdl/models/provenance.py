@@ -3,26 +3,30 @@
 import base64
 import hashlib
 import textwrap
+import warnings
 import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl.errors import DataError, GDLError
+from gdl.errors import DataError, GDLError, GDLWarning
 from gdl.graphs.arrays import Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.splits import TEST, TRAIN, UNUSED, Split
 from gdl.language.syntax import Setting, Value
 from gdl.models.binding import setting
 from gdl.models.model import Model
+from gdl.models.overlap import share_found, sketch
+
+_NOTABLE_OVERLAP = 0.2
 
 
 class HeldOut(NamedTuple):
     data: Dataset
     items: Ints
     name: str
-    """`test`; `all` on other data; `train` where the model has seen every labelled item."""
+    """`test`; `all` on other data; `train` where the model has seen every item, `seen` where unknown ones."""
 
 
 def _digest(*parts: bytes) -> str:
@@ -46,6 +50,7 @@ def learned_settings(data: Dataset, method: str, seed: int) -> tuple[Setting, ..
     if data.label_column is not None and data.label_column.name is not None:
         settings["label"] = (data.label_column.name,)
     settings["fingerprint"] = (fingerprint(data),)
+    settings["seen"] = sketch(data, np.concatenate([data.train, data.val]))
     split = data.partition
     settings["split"] = ("none" if split is None else split.recipe,)
     if split is not None and split.recipe == "listed":  # no recipe can make it again
@@ -56,7 +61,9 @@ def learned_settings(data: Dataset, method: str, seed: int) -> tuple[Setting, ..
     return tuple(Setting(name, values) for name, values in settings.items())
 
 
-def _with_recorded_split(model: Model, data: Dataset) -> Dataset:
+def _with_recorded_split(model: Model, data: Dataset) -> Dataset | None:
+    """None where labels or times have changed so that the recipe gives another split."""
+
     def recorded(name: str) -> str:
         return "".join(map(str, setting(model.tree.learned, name)))
 
@@ -76,28 +83,35 @@ def _with_recorded_split(model: Model, data: Dataset) -> Dataset:
         return data
     seed = recorded("split_seed")
     again = data.split(recorded("split") or "none", int(seed) if seed.lstrip("-").isdecimal() else 0)
-    if not is_recorded(again.partition):
-        raise DataError(
-            f"the model was learned from {data.name}, but its labels or times have changed since, so the "
-            "training items cannot be told from the test items; learn again, or use the data as it was"
-        )
-    return again
+    return again if is_recorded(again.partition) else None
+
+
+def _other_data(model: Model, data: Dataset) -> HeldOut:
+    seen = tuple(map(str, setting(model.tree.learned, "seen")))
+    if (share := share_found(seen, data, np.arange(len(data)))) < _NOTABLE_OVERLAP or not data.classes:
+        return HeldOut(data, data.test, "test") if len(data.test) else HeldOut(data, data.labelled, "all")
+    overlap = (
+        f"{data.name} holds {'all' if share == 1 else 'some'} of the items that the model was learned from, "
+        "but has changed since, so they cannot be told from the others"
+    )
+    if len(data.test):
+        raise DataError(f"{overlap}, and no part of it is a fair test; leave the split out, or learn again")
+    warnings.warn(f"{overlap}; scores on it are not held out", GDLWarning, stacklevel=3)
+    return HeldOut(data, data.labelled, "seen")
 
 
 def held_out(model: Model, source: Any) -> HeldOut:
     """The items on which a model may fairly be scored, and the data as they must see it."""
     data = model.prepare(source)
-    if setting(model.tree.learned, "fingerprint") != (fingerprint(data),):
-        return HeldOut(data, data.test, "test") if len(data.test) else HeldOut(data, data.labelled, "all")
-    if not data.classes:
-        return HeldOut(data, data.labelled, "all")
-    recorded = _with_recorded_split(model, data)
+    is_own = data.classes and setting(model.tree.learned, "fingerprint") == (fingerprint(data),)
+    if (recorded := _with_recorded_split(model, data) if is_own else None) is None:
+        return _other_data(model, data)
     if len(data.test):
         parts = np.full(len(data), TRAIN) if recorded.partition is None else recorded.partition.parts
         if seen := int(np.isin(parts[data.test], (TEST, UNUSED), invert=True).sum()):
             raise DataError(
                 f"the model learned from {seen:,} of the {len(data.test):,} test items of this split; "
-                "leave the split out, and the model's own is used"
+                "use the split and seed that it records"
             )
         return HeldOut(data, data.test, "test")
     if len(recorded.test):

@@ -10,13 +10,14 @@ from gdl.errors import DataError, GDLWarning
 from gdl.graphs.arrays import Array, Ints
 from gdl.graphs.dataset import Dataset
 from gdl.graphs.known_labels import NEVER
-from gdl.graphs.splits import TRAIN, UNUSED, VAL, Split, stratified_parts, time_parts
+from gdl.graphs.splits import UNUSED, Split, stratified_parts, time_parts
 from gdl.graphs.splitting import duplicate_groups
 from gdl.language.syntax import Program
 from gdl.matching.matcher import match_outcomes
 
 FOLDS = 20
-_TRAINING_SHARE = 0.85
+_MANY_CLASSES = 20
+_ENOUGH_VALIDATION = 150
 _OUTCOMES_AT_ONCE = 50_000_000
 _WORK_LIMIT = 2_000_000
 
@@ -29,7 +30,9 @@ def learning_view(data: Dataset, seed: int) -> Dataset:
     """
     usable = np.zeros(len(data), bool)
     usable[data.train] = usable[data.val] = True
-    if data.label_column is None or not len(data.train):
+    if data.classes and not len(data.train):
+        raise DataError(f"the split of {data.name} leaves no labelled item to train on")
+    if data.label_column is None or not data.classes:
         raise DataError(
             f"{data.name} has no labelled items to learn from; name the labels' column with --label"
         )
@@ -38,13 +41,18 @@ def learning_view(data: Dataset, seed: int) -> Dataset:
         raise DataError(
             f"{data.name}: every training label is {view.classes[0]!r}; learning needs at least two classes"
         )
-    if not len(view.val):
-        view = replace(view, partition=_with_validation(view, seed))
+    if len(view.classes) > max(_MANY_CLASSES, len(view.labelled) / 2):
+        raise DataError(
+            f"{data.name} has {len(view.classes):,} different labels on {len(view.labelled):,} items; "
+            "a model learns classes, so turn a continuous label into a test such as 'value>=7'"
+        )
+    view = replace(view, partition=_with_enough_validation(view, seed))
     known = view.known_labels
     if known is None or (view.partition is not None and view.partition.time_ranks is not None):
         return view  # an item that sees only earlier labels learns nothing of its own from them
     groups = np.arange(FOLDS, FOLDS + len(view), dtype=np.int32)
-    groups[usable] = np.random.default_rng([seed, 1]).permutation(usable.sum()) % FOLDS
+    _, twins = np.unique(duplicate_groups(view)[usable], return_inverse=True)
+    groups[usable] = np.random.default_rng([seed, 1]).permutation(len(twins))[twins] % FOLDS
     # Weights are fitted on both parts, so both are as visible as they will be to the test items.
     horizon = np.full(len(view), NEVER, np.int32)
     return replace(view, fixed_known_labels=replace(known, group=groups, horizon=horizon))
@@ -68,15 +76,23 @@ def warn_of_conflicts(data: Dataset) -> None:
         )
 
 
-def _with_validation(data: Dataset, seed: int) -> Split:
+def _with_enough_validation(data: Dataset, seed: int) -> Split:
+    """A few dozen items cannot tell a sound model from noise, and the final fit gets them all back anyway."""
     split = data.partition or Split(np.full(len(data), UNUSED, np.int8), "random")
     train, parts = data.train, split.parts.copy()
+    count = len(train) + len(data.val)
+    wanted = (
+        min(count / 4, _ENOUGH_VALIDATION)
+        if len(data.val)
+        else max(min(count / 4, _ENOUGH_VALIDATION), count / 9)
+    )
+    if wanted <= len(data.val):
+        return split
+    ends = (1 - (wanted - len(data.val)) / len(train),)
     if split.time_ranks is None:
-        parts[train] = stratified_parts(
-            data.label_codes[train], duplicate_groups(data)[train], seed, (_TRAINING_SHARE,)
-        )
+        parts[train] = stratified_parts(data.label_codes[train], duplicate_groups(data)[train], seed, ends)
     else:
-        parts[train] = np.where(time_parts(split.time_ranks[train], (_TRAINING_SHARE,)) == 0, TRAIN, VAL)
+        parts[train] = time_parts(split.time_ranks[train], ends)
     return replace(split, parts=parts)
 
 

@@ -69,9 +69,14 @@ def learn_rules(
         programs = [*start, *(translator.readable(rule.pattern) for rule in shortest_first)]
         labels = [None] * len(start) + [rule.code for rule in shortest_first]
         counted = list(_counted(programs, labels, examples))
-        lists = [_deciding(_scored(counted, examples, each), examples, max_programs) for each in EPSILONS]
+        scored = [_scored(counted, examples, epsilon) for epsilon in EPSILONS]
+        lists = [
+            _deciding(each, examples, max_programs, strict=strict)
+            for each in scored
+            for strict in (True, False)
+        ]
         advance(1)
-    _, rules, default = max(lists, key=lambda rule_list: rule_list.validation_hits)
+    _, rules, default = max(lists, key=lambda each: (each.validation_hits, -len(each.rules)))
     codes = examples.codes[: examples.training_count]
     catch_all = translator.readable(Pattern.most_general(data.task))
     return [
@@ -127,15 +132,23 @@ def _deciders(rules: list[_Scored], item_count: int) -> Ints:
     return deciders
 
 
-def _deciding(rules: list[_Scored], examples: Examples, most: int | None) -> _RuleList:
-    """Without the rules that never decide, and with the default that suits the validation items best."""
+def _deciding(rules: list[_Scored], examples: Examples, most: int | None, *, strict: bool) -> _RuleList:
+    """Without the rules that never decide, and with the default that suits the validation items best.
+
+    If strict, a rule must also be right on most of the training items that it decides.
+    """
     item_count, training_count = len(_tried_items(examples)), examples.training_count
-    decided = np.bincount(_deciders(rules, item_count), minlength=len(rules) + 1)[:-1]
-    decided[[number for number, rule in enumerate(rules) if rule.required]] += item_count
+    codes, undecided = examples.codes, np.ones(item_count, bool)
+    decided = np.zeros(len(rules), int)
+    for number, rule in enumerate(rules):
+        items = rule.matched[undecided[rule.matched]]
+        right = codes[items[items < training_count]] == rule.code
+        if rule.required or not strict or 2 * right.sum() > len(right):
+            decided[number] = len(items) + item_count * rule.required
+            undecided[items] = False
     busiest = np.argsort(-decided, kind="stable")[: np.count_nonzero(decided)]
     rules = [rules[number] for number in np.sort(busiest if most is None else busiest[: most - 1])]
 
-    codes = examples.codes
     predicted = np.array([*(rule.code for rule in rules), -1])[_deciders(rules, item_count)[: len(codes)]]
     # Undecided validation items choose the default; undecided training items, then all, break ties.
     votes = np.where(np.arange(len(codes)) < training_count, 1.0, len(codes)) * (predicted < 0) + 1 / len(

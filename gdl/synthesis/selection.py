@@ -25,6 +25,8 @@ _NEGLIGIBLE_SHARE = 0.004
 """Programs are left out while together they explain less than this share of the teacher's scores."""
 _LEAST_WEIGHT = 0.1
 _SIZE_CHARGE = 0.06
+_NATS_A_PART = 6
+"""What a part of a program gains by chance alone, having been picked among some hundreds."""
 
 
 class Selection(NamedTuple):
@@ -100,19 +102,19 @@ class Selector:
         return Selection(chosen, chances, penalties[chosen] / 10)
 
     def _teacher(self) -> tuple[float, Fit]:
-        """Along a path of falling penalties, the last fit that lowered the validation loss."""
+        """Along a path of falling penalties, the fit with the least validation loss."""
         targets = self._targets[: self.training_count]
-        best: tuple[float, float, Fit] | None = None
-        for penalty in (each for each in _PENALTIES if each <= max(20, self.training_count / 25)):
-            teacher = fit(self._training, targets, penalty * self._relative_penalties, best and best[2])
+        path: list[tuple[float, float, Fit]] = []
+        for penalty in (each for each in _PENALTIES if each <= max(60, self.training_count / 25)):
+            start = path[-1][2] if path else None
+            teacher = fit(self._training, targets, penalty * self._relative_penalties, start)
             loss = float(self._validation_losses(teacher.scores(self.matches)).sum())
-            if best is not None and loss > best[0] + 1:
+            if path and loss > path[-1][0]:
                 break
-            best = loss, penalty, teacher
+            path.append((loss, penalty, teacher))
             if self.deadline.is_over():
                 break
-        assert best is not None
-        return best[1:]
+        return path[-1][1:]
 
     def _projection(self, scores: Floats, importance: Floats, ridge: Floats, prior: Floats) -> Projection:
         chances = np.ones(len(scores))
@@ -135,6 +137,8 @@ class Selector:
         programs = list(range(self.required))
         if not self._shows_signal(teacher_losses):
             return programs
+        # The core is the set that pays best for its size. It stands if the teacher validates no better.
+        least_cost, core = np.inf, None
         for program, _ in projection.grow(min(most, self.required + _MOST_COMPACT), range(self.required)):
             if program < self.required - 1:
                 continue
@@ -145,17 +149,19 @@ class Selector:
             columns = self._columns(programs)
             scores = fit(columns[train], targets, _LEAST_PENALTY).scores(columns)
             errors = np.count_nonzero(scores.argmax(axis=1) != self.codes)
-            if (
-                errors <= teacher_errors
-                and self._validation_losses(scores).sum() <= teacher_losses.sum() + 0.5
-            ):
-                return programs
-            if (
-                errors > 1.5 * teacher_errors + 0.03 * len(self.codes)
-                and len(programs) > 2 * self.class_count
-            ):
+            excess = self._validation_losses(scores) - teacher_losses
+            cost = losses(scores[train], targets).sum() + _NATS_A_PART * self.sizes[programs].sum()
+            if errors <= teacher_errors and excess.sum() <= 0.5:
+                # Among noisy labels, what lowers the errors beyond the core is chance.
+                is_chance = teacher_errors > 0.02 * len(self.codes) and cost > least_cost
+                return core if core and is_chance else programs
+            if cost < least_cost:
+                is_tiny = len(programs) <= 2 and len(excess) >= 100  # it gets the benefit of the doubt
+                doubt = excess.std() * np.sqrt(len(excess)) if is_tiny else 0
+                least_cost, core = cost, list(programs) if excess.sum() <= doubt else None
+            elif errors > 1.5 * teacher_errors + 0.03 * len(self.codes):
                 break
-        return None
+        return core
 
     def _shows_signal(self, teacher_losses: Floats) -> bool:
         """Whether the validation items, or one program too good for chance, show something to learn."""
@@ -173,8 +179,7 @@ class Selector:
 
         inside = self._training.T @ self._targets[: self.training_count]
         evidence = information(inside) + information(counts - inside) - information(counts)
-        # Each part of a program was picked among some hundreds, which is worth about six nats.
-        return bool((evidence > 6 * self.sizes + 4 + self.class_count).any())
+        return bool((evidence > _NATS_A_PART * self.sizes + 4 + self.class_count).any())
 
 
 def fit_scorecard(matches: Floats, targets: Floats, penalty: Floats) -> Fit:

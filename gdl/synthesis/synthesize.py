@@ -11,10 +11,10 @@ from gdl.graphs.columns import spelling
 from gdl.graphs.dataset import Dataset
 from gdl.language.checker import require_valid
 from gdl.language.parser import read_file
-from gdl.language.syntax import ModelTree, Program, Setting, Value, programs_of
+from gdl.language.syntax import ModelTree, Program, Setting, Value
 from gdl.models.binding import columns_read, input_settings, reads_labels
 from gdl.models.model import Model
-from gdl.models.provenance import learned_settings
+from gdl.models.provenance import held_out, learned_settings
 from gdl.readers.load import load
 from gdl.synthesis.bottom_up import BottomUp
 from gdl.synthesis.deadline import Deadline
@@ -71,6 +71,7 @@ def synthesize(
         sets=is_scorecard,
     )
     view = learning_view(data, seed)
+    start = _read_start(start, data)
     warn_of_conflicts(data)
     programs = _starting_programs(start, view, dialect, max_programs and max_programs - (not is_scorecard))
     positive = None if positive is None else _positive_class(positive, view, method)
@@ -151,9 +152,10 @@ def _positive_class(positive: Value, data: Dataset, method: str) -> Value:
         raise GDLError("a decision threshold needs a scorecard; leave out --positive or --method")
     names = ", ".join(map(spelling, data.classes[:20]))
     if len(data.classes) != 2:
+        column = data.label_column.name if data.label_column else "label"
         raise DataError(
             f"a decision threshold needs two classes, and {data.name} has {len(data.classes)}: {names}; "
-            f"make two with a label test such as --label 'label={spelling(positive)}' --positive true"
+            f"make two with a label test such as --label '{column}={spelling(positive)}' --positive true"
         )
     wanted = spelling(positive)
     exact = [label for label in data.classes if label == positive or spelling(label) == wanted]
@@ -162,20 +164,24 @@ def _positive_class(positive: Value, data: Dataset, method: str) -> Value:
     raise DataError(f"{positive!r} is not a class of {data.name}; its classes are {names}")
 
 
-def _starting_programs(
-    start: Start, data: Dataset, dialect: Dialect, most: int | None
-) -> tuple[Program, ...]:
+def _read_start(start: Start, data: Dataset) -> tuple[Program, ...]:
     if isinstance(start, str | os.PathLike):
-        programs = programs_of(read_file(start))
-    else:
-        programs = (
-            start.programs
-            if isinstance(start, Model)
-            else (start,)
-            if isinstance(start, Program)
-            else tuple(start)
-        )
-    programs = tuple(replace(program, weights=()) for program in programs)
+        document = read_file(start)
+        start = Model(document) if isinstance(document, ModelTree) else document
+    if not isinstance(start, Model):
+        return (start,) if isinstance(start, Program) else tuple(start)
+    if len(data.test):
+        try:
+            held_out(start, data)
+        except DataError as error:
+            raise DataError(f"the starting model would flatter this split's test scores: {error}") from error
+    return start.programs
+
+
+def _starting_programs(
+    start: Sequence[Program], data: Dataset, dialect: Dialect, most: int | None
+) -> tuple[Program, ...]:
+    programs = tuple(replace(program, weights=()) for program in start)
     for program in programs:
         require_valid((program,), data.schema)
         if program.target.kind != data.task:
