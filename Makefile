@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-wheel check-git-install
 
 demo: .venv/.core
 	$(BIN)/gdlc learn ba-shapes --no-known-labels --format table
@@ -14,6 +14,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-wheel: .venv/.dev
+	tests/check_install.sh wheel
+
+check-git-install: .venv/.dev
+	tests/check_install.sh git
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

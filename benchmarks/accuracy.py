@@ -60,13 +60,14 @@ def split(name, how):
     return load(name).split(paper_split(name) if how == "paper" else how)
 
 
-def seeds(name):
-    return list(range(3 if name in ("hiv", "pubmed") else 10))
+def seeds(name, title=""):
+    is_brief = name in ("hiv", "pubmed") or (title == "no known labels" and name not in PUBLISHED)
+    return list(range(3 if is_brief else 10))
 
 
-def splits(name):
+def splits(name, title=""):
     return [
-        *seeds(name),
+        *seeds(name, title),
         *["paper"] * (name in PUBLISHED),
         *([OTHER_SPLITS[name]] if name in OTHER_SPLITS else []),
     ]
@@ -102,7 +103,7 @@ def learn(name, how, options):
 def learn_each_split(name, title, options, redo):
     return [
         cell("accuracy", f"{name}-{title}-{how}", lambda how=how: learn(name, how, options), redo=redo)
-        for how in splits(name)
+        for how in splits(name, title)
     ]
 
 
@@ -110,7 +111,9 @@ def scorecard_cells(name, title, redo):
     def compute():
         return in_fresh_process(learn_each_split, name, title, variants(name)[title], redo)
 
-    return dict(zip(splits(name), cell("accuracy", f"{name}-{title}", compute, redo=redo), strict=True))
+    return dict(
+        zip(splits(name, title), cell("accuracy", f"{name}-{title}", compute, redo=redo), strict=True)
+    )
 
 
 def baseline_cells(name, redo):
@@ -192,7 +195,7 @@ def explanation_row(name, rules, scorecard):
 def print_tables(names, scorecards, peers, rules):
     rows = [(name, title, cells) for name in names for title, cells in scorecards[name].items()]
     print("Scorecards, mean over random splits. Peers: accuracy / AUC.\n")
-    print_table(split_row(name, title, cells, peers[name], seeds(name)) for name, title, cells in rows)
+    print_table(split_row(name, title, cells, peers[name], seeds(name, title)) for name, title, cells in rows)
     print("Scorecards on the paper's split, and on the harder ones.\n")
     fixed = [
         (name, title, cells, how) for name, title, cells in rows for how in cells if isinstance(how, str)

@@ -1,6 +1,5 @@
 """`gdlc attack`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -83,12 +82,8 @@ def command(
     from gdl.readers.load import load, load_for_model
     from gdl_attacks.protocol import evaluate, model_named
 
-    # The folder's tables count too, or `--edges data/edges.csv` would replace the graph itself.
-    tables = [
-        str(each) for each in Path(source).glob("*") if each.stem.lower() in ("nodes", "edges", "graphs")
-    ]
     for path in filter(None, (output, edges)):
-        require_writable(path, source, model, read.get("labels"), options["split"], *tables)
+        require_writable(path, source, model, read.get("labels"), options["split"])
     chosen = model_named(model)
     data = load(source, **read) if isinstance(chosen, str) else load_for_model(source, chosen.tree, **read)
     evaluation = evaluate(data, model=chosen, **options)

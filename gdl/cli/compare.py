@@ -8,7 +8,7 @@ import click
 from gdl.cli.data_options import data_options, jobs_option, scheduler_option, seed_option, split_option
 from gdl.cli.messages import say
 from gdl.cli.output import chosen_format, format_option, print_rows
-from gdl.errors import GDLError
+from gdl.runtime.files import require_writable
 from gdl.synthesis.methods import METHODS
 
 _ONLY_IN_FILES = (
@@ -105,10 +105,8 @@ def command(
     import gdl_learners
     from gdl.readers.load import load
 
-    if output and not output.resolve().parent.is_dir():
-        raise GDLError(f"cannot write {output}: there is no folder {output.parent}")
-    if output and output.exists() and Path(data).exists() and output.samefile(data):
-        raise GDLError(f"{output} is the data; name another file for the page")
+    if output:
+        require_writable(output, data)
     given = {name: value for name, value in options.items() if value not in ((), None)}
     comparison = gdl_learners.compare(load(data, **read), **given)
     rows = comparison.sweep if sweep else comparison

@@ -80,7 +80,7 @@ def _heading(explanation: "Explanation", scored: str) -> dict[str, Any]:
     part = scored if data.partition is None else (*PART_NAMES, None)[data.partition.parts[item]]
     return {
         "id": explanation.id,
-        "split": None if part == "all" or data.label_codes[item] < 0 else part,
+        "split": None if part in ("all", "seen") or data.label_codes[item] < 0 else part,
         "label": data.labels[item : item + 1].tolist()[0],
         "prediction": explanation.prediction,
         "probability": explanation.probability,

@@ -1,5 +1,6 @@
 """`gdlc learn`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from gdl.models.model import Model
 
 _COUNT = click.IntRange(1)
+_FEW_TEST_ITEMS = 15
 
 
 @click.command()
@@ -87,14 +89,25 @@ def command(
         (click.echo if is_table else say)(harmless(_top_programs(runs[0].model, top)))
     rows = [run.scores for run in runs]
     print_rows(rows + summary(rows) if len(rows) > 1 else rows, output_format)
-    if rows[0]["split"] != "test":
-        say("No items were held out, so these scores are on items that the model has seen.")
+    for caveat in _caveats(rows):
+        say(caveat)
     if output:
         say(f"wrote {output}")
     if runs[-1].interrupted:
         raise KeyboardInterrupt
     if any(row["unknown"] for row in rows):
         raise click.exceptions.Exit(3)
+
+
+def _caveats(rows: list[dict[str, Any]]) -> Iterator[str]:
+    first = rows[0]
+    if first["split"] != "test":
+        yield "No items were held out, so these scores are on items that the model has seen."
+    elif len(rows) == 1 and (first["items"] < _FEW_TEST_ITEMS or first["recall"] is None):
+        lack = "is small" if first["items"] < _FEW_TEST_ITEMS else "lacks the rarest class"
+        yield f"The test part {lack}, so these scores say little; --runs 10 averages over splits."
+    if len(rows) > 1 and first["split_by"] == rows[1]["split_by"] not in ("random", "scaffold"):
+        yield "Every run had the same split, so the spread is only that of the search."
 
 
 def _top_programs(model: "Model", count: int) -> str:

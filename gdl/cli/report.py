@@ -1,14 +1,13 @@
 """`gdlc report`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from gdl.cli.data_options import data_options, jobs_option, seed_option, split_option
 from gdl.cli.messages import say
-from gdl.errors import GDLError, MatchLimitError
-from gdl.runtime.files import write_text
+from gdl.errors import MatchLimitError
+from gdl.runtime.files import require_writable, write_text
 
 
 @click.command()
@@ -42,8 +41,7 @@ def command(
     from gdl.readers.load import load_for
     from gdl.render.report import report
 
-    if Path(output).resolve() in (Path(model_file).resolve(), Path(source).resolve()):
-        raise GDLError(f"the report would overwrite its input {output}; give -o another name")
+    require_writable(output, model_file, source)
     model = load_model(model_file)
     data = load_for(source, model.tree, **read)
     html, unknown = report(

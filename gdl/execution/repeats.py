@@ -43,7 +43,11 @@ def _run(data: Dataset, split: SplitSpec, seed: int, options: dict[str, Any], nu
     items, name = (data.test, "test") if len(data.test) else (data.labelled, "train")
     scores = score_items(model, data, items, name, options.get("jobs"))
     recipe = "none" if data.partition is None else data.partition.recipe
-    return Run(model, {"split": name, "split_by": recipe, "seed": seed + number} | scores, interrupted)
+    return Run(
+        model,
+        {"split": name, "split_by": recipe, "task": data.task, "seed": seed + number} | scores,
+        interrupted,
+    )
 
 
 def summary(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -51,7 +55,7 @@ def summary(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     scores = {
         key: [row[key] for row in rows if row[key] is not None]
         for key in rows[0]
-        if key not in ("split", "split_by", "seed", "rare_class")
+        if key not in ("split", "split_by", "task", "seed", "rare_class")
     }
     return [
         {"split": name} | {key: float(measure(values)) for key, values in scores.items() if len(values) > 1}

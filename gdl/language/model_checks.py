@@ -4,9 +4,15 @@ import math
 from collections.abc import Iterator
 
 from gdl.errors import Diagnostic
-from gdl.language.printer import print_label
+from gdl.language.printer import print_label, print_value
 from gdl.language.program_checks import repeats
-from gdl.language.syntax import ModelTree, Weight
+from gdl.language.syntax import ModelTree, Setting, Value, Weight
+
+_INPUT_SETTINGS: dict[str, tuple[Value, ...]] = {
+    "molecules": ("standardised", "as_drawn"),
+    "undirected": (True, False),
+    **dict.fromkeys(("id_column", "smiles", "source_column", "target_column", "columns"), ()),
+}
 
 
 def check_model(model: ModelTree) -> Iterator[Diagnostic]:
@@ -32,8 +38,20 @@ def check_model(model: ModelTree) -> Iterator[Diagnostic]:
     for settings in model.input, model.learned:
         for setting in repeats(settings, lambda setting: setting.name):
             yield Diagnostic(f"{setting.name!r} is stated twice", "remove one of them", setting.span)
+    for setting in model.input:
+        yield from _check_input(setting)
     if model.kind == "rules":
         yield from _check_rules(model)
+
+
+def _check_input(setting: Setting) -> Iterator[Diagnostic]:
+    """A slip here would change how data is read, and so the predictions, without a word."""
+    if setting.name not in _INPUT_SETTINGS:
+        hint = f"the input settings are {', '.join(_INPUT_SETTINGS)}"
+        yield Diagnostic(f"there is no input setting {setting.name!r}", hint, setting.span)
+    elif (choices := _INPUT_SETTINGS[setting.name]) and setting.values not in [(each,) for each in choices]:
+        hint = f"write {' or '.join(map(print_value, choices))}"
+        yield Diagnostic(f"this is no value of {setting.name!r}", hint, setting.span)
 
 
 def _check_weights(weights: tuple[Weight, ...], model: ModelTree) -> Iterator[Diagnostic]:

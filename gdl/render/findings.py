@@ -15,7 +15,7 @@ from gdl.models.metrics import scores
 from gdl.models.model import Model
 from gdl.models.provenance import held_out
 
-_PART_WORDS = {"test": "test", "all": "labelled", "train": "training"}
+_PART_WORDS = {"test": "test", "all": "labelled", "seen": "labelled", "train": "training"}
 _CHART_POINTS = 24
 
 

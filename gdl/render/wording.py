@@ -18,6 +18,7 @@ from gdl.language.syntax import (
     Program,
     Value,
 )
+from gdl.readers.tables.cells import Dates
 
 _DEGREES: dict[Key, str] = {
     Builtin.DEGREE: "neighbour",
@@ -38,10 +39,14 @@ class Domain(NamedTuple):
 
     directed: bool = True
     molecules: bool = False
+    dates: frozenset[str | None] = frozenset()
+    """The names of the columns that hold dates."""
 
     @classmethod
     def of_data(cls, data: Dataset) -> "Domain":
-        return cls(data.graphs.directed, data.molecules is not None)
+        columns = data.graphs.node_columns + data.graphs.edge_columns
+        dates = frozenset(column.name for column in columns if isinstance(column, Dates))
+        return cls(data.graphs.directed, data.molecules is not None, dates)
 
     @classmethod
     def of_model(cls, tree: ModelTree) -> "Domain":
@@ -103,6 +108,10 @@ def phrase(description: Node | Edge, domain: Domain) -> Phrase:
                 f"known to be {listing([*map(class_name, values)], 'or') or _amount(condition)}"
             )
             said.notes.append(f"label {_brief(condition)}")
+        elif isinstance(key, str) and key in domain.dates and isinstance(condition, Interval):
+            span = _worded(condition, "from {}", "until {}", "from {} until {}", Dates.written)
+            said.qualifiers.append(f"with {key} {span}")
+            said.notes.append(f"{key} {span}")
         elif key in counted:
             noun = counted[key] + ("" if _amount(condition).split()[-1] == "1" else "s")
             many = "no" if values == (0,) else _amount(condition)
@@ -148,10 +157,12 @@ def _brief(condition: Condition) -> str:
     return _worded(condition, "≥ {}", "≤ {}", "{} to {}")
 
 
-def _worded(condition: Condition, from_low: str, to_high: str, between: str) -> str:
+def _worded(
+    condition: Condition, from_low: str, to_high: str, between: str, write: Callable[[float], str] = str
+) -> str:
     if isinstance(condition, OneOf):
         return listing([spelling(value).strip() or '""' for value in condition.values], "or")
     low, high = condition.low, condition.high
     if low is None or high is None:
-        return to_high.format(high) if low is None else from_low.format(low)
-    return str(low) if low == high else between.format(low, high)
+        return to_high.format(write(high or 0)) if low is None else from_low.format(write(low))
+    return write(low) if low == high else between.format(write(low), write(high))

@@ -47,7 +47,9 @@ def cache_folder() -> Path:
 def require_writable(path: str | os.PathLike[str], *inputs: str | None) -> None:
     """Refuse, before any long work, an output that cannot be written or that would replace an input."""
     destination = Path(path).resolve()
-    if destination in [Path(each).resolve() for each in inputs if each]:
+    sources = [Path(each).resolve() for each in inputs if each]
+    is_table = destination.name.lower().partition(".")[0] in ("nodes", "edges", "graphs")
+    if destination in sources or (is_table and destination.parent in sources and destination.exists()):
         raise GDLError(f"the output would overwrite its input {path}; give -o another name")
     if not destination.parent.is_dir():
         raise GDLError(f"cannot write {path}: there is no folder {Path(path).parent}")

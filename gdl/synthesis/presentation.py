@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from gdl.graphs.arrays import Ints
-from gdl.graphs.columns import spelling
+from gdl.graphs.columns import find_column, spelling
 from gdl.graphs.dataset import Dataset
 from gdl.language.printer import print_label
-from gdl.language.syntax import Builtin, Constraint, OneOf, Program, Weight
+from gdl.language.syntax import Builtin, Constraint, Interval, Node, OneOf, Program, Weight
+from gdl.readers.tables.cells import Dates
 
 _LONGEST_NAME = 28
 
@@ -19,22 +20,35 @@ def _word(constraint: Constraint) -> str:
     key, condition = constraint.key, constraint.condition
     name = key.value if isinstance(key, Builtin) else f"feature{key}" if isinstance(key, int) else key
     if not isinstance(condition, OneOf):
-        return name if condition.low is not None else f"low_{name}"
+        is_high = condition.high is None and condition.low != 1
+        return f"low_{name}" if condition.low is None else f"high_{name}" if is_high else name
     value = condition.values[0]
     if len(condition.values) > 1:
         return name if len(condition.values) > 2 else "_or_".join(map(spelling, condition.values))
     if key is not Builtin.LABEL and isinstance(value, str):
         return value
     if key is not Builtin.LABEL and value in (0, 1):
-        return name if value else f"no_{name}"
+        return name if value else f"not_{name}" if value is False else f"no_{name}"
     return f"{name}_{spelling(value)}"
 
 
+def _vagueness(constraint: Constraint) -> int:
+    if isinstance(constraint.key, Builtin):
+        return 0 if constraint.key is Builtin.LABEL else 2
+    return (
+        0
+        if isinstance(constraint.condition, OneOf) and isinstance(constraint.condition.values[0], str)
+        else 1
+    )
+
+
 def _words(program: Program) -> Iterator[str]:
+    constraints = [each for description in program.descriptions for each in description.constraints]
     if len(program.edges) >= len(program.nodes) > 2:
         yield "ring"
-    for description in program.descriptions:
-        yield from map(_word, description.constraints)
+    elif not constraints:
+        yield "neighbours" if program.edges else "nodes"
+    yield from map(_word, sorted(constraints, key=_vagueness))
 
 
 def _name(program: Program) -> str:
@@ -72,5 +86,22 @@ def weighted(program: Program, weights: tuple[Weight, ...], data: Dataset, match
         label = max(weights, key=lambda weight: weight.amount).label
         share = np.mean(matched_codes == data.classes.index(label))
         comment += f", {share:.0%} {print_label(label)}"
-    own = tuple(line for line in program.comments if not re.match(r"\s*[\d,]+ training \w+", line))
-    return replace(program, weights=weights, comments=(*own, comment))
+    own = (line for line in program.comments if not re.match(r"\s*[\d,]+ training \w+", line))
+    return replace(
+        program, weights=weights, comments=(*dict.fromkeys([*own, *_dates(program, data)]), comment)
+    )
+
+
+def _dates(program: Program, data: Dataset) -> Iterator[str]:
+    """A date is a number of seconds to the language, and nothing to a reader."""
+    for description in program.descriptions:
+        columns = data.graphs.node_columns if isinstance(description, Node) else data.graphs.edge_columns
+        for constraint in description.constraints:
+            key, condition = constraint.key, constraint.condition
+            if isinstance(key, str) and isinstance(find_column(columns, key), Dates):
+                bounds = (
+                    (condition.low, condition.high) if isinstance(condition, Interval) else condition.values
+                )
+                yield from (
+                    f"{each} is {Dates.written(each)}" for each in bounds if isinstance(each, int | float)
+                )

@@ -53,4 +53,6 @@ def models(draw: st.DrawFn, data: Dataset | None = None, *, max_programs: int = 
     setting = st.builds(syntax.Setting, texts(), st.lists(values(), max_size=3).map(tuple))
     settings = st.lists(setting, max_size=2, unique_by=lambda entry: entry.name).map(tuple)
     reads = draw(st.lists(column, max_size=3, unique_by=lambda entry: (entry.owner, entry.key)))
-    return replace(model, reads=tuple(reads), input=draw(settings), learned=draw(settings))
+    columns = syntax.Setting("columns", tuple(draw(st.lists(texts(), max_size=3))))
+    inputs = draw(st.sampled_from([(), (columns,), (syntax.Setting("undirected", (True,)), columns)]))
+    return replace(model, reads=tuple(reads), input=inputs, learned=draw(settings))

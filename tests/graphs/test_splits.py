@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -77,3 +78,17 @@ def test_a_split_file_lists_ids(tmp_path):
 def test_a_bad_split_names_its_cause(how, message):
     with pytest.raises(gdl.DataError, match=message):
         chain(list("abab")).split(how)
+
+
+def test_edges_that_are_all_listed_twice_share_a_part():
+    sources, targets = np.arange(100), np.arange(1, 101)
+    graphs = Graphs.from_edges(101, np.r_[sources, targets], np.r_[targets, sources], directed=True)
+    parts = Dataset(graphs, "edge").with_labels([0, 1] * 100).split("random").partition.parts
+    assert (parts[:100] == parts[100:]).all()
+
+
+def test_times_too_coarse_for_a_test_part_give_way_to_a_random_split():
+    data = replace(chain(["a", "b"] * 15, time=np.arange(30) % 3), time_column="time")
+    assert data.split().partition.recipe == "random"
+    with pytest.raises(gdl.DataError, match="too few values"):
+        data.split("time:time")

@@ -29,7 +29,7 @@ program acid: 0 +1.41, true -0.5
 
 reads node element: text, 3: number
 input undirected: true
-input ignore
+input columns
 learned label: "rating<0"
 """
 

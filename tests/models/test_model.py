@@ -39,8 +39,6 @@ def test_the_recorded_split_comes_back_and_no_other_passes_for_it(payments, list
 
 def test_seen_items_are_never_called_test_items(payments):
     assert held_out(gdl.synthesize(payments), payments).name == "train"
-    with pytest.raises(gdl.DataError, match="labels or times have changed"):
-        held_out(gdl.synthesize(payments.split("random")), payments.with_labels(payments.labels[::-1]))
 
 
 def test_a_model_refuses_data_without_its_columns(payments):
@@ -60,3 +58,43 @@ def test_scores_by_hand():
     measured = scores(np.array([0, 0, 0, 1, 1]), (chances > 0.5).astype(int), np.c_[1 - chances, chances])
     expected = {"accuracy": 0.8, "auc": 5 / 6, "largest_class": 0.6, "precision": 2 / 3, "recall": 1}
     assert measured == pytest.approx(expected | {"average_precision": 5 / 6})
+
+
+def test_a_sorted_or_relabelled_copy_of_the_training_data_is_recognised(payments, tmp_path):
+    model = gdl.synthesize(payments.split("random"))
+    for name in ("nodes.csv", "edges.csv"):
+        header, *rows = (PAYMENTS / name).read_text().splitlines()
+        (tmp_path / name).write_text("\n".join([header, *reversed(rows)]))
+    for changed in (gdl.load(tmp_path), payments.with_labels(payments.labels[::-1])):
+        with pytest.warns(gdl.GDLWarning, match="not held out"):
+            assert held_out(model, changed).name == "seen"
+        with pytest.raises(gdl.DataError, match="fair test"):
+            held_out(model, changed.split("random", seed=1))
+
+
+def test_a_starting_model_may_not_have_seen_the_test_items(payments):
+    first = gdl.synthesize(payments.split("random", seed=0))
+    assert gdl.synthesize(payments.split("random", seed=0), start=first).programs
+    with pytest.raises(gdl.DataError, match="starting model"):
+        gdl.synthesize(payments.split("random", seed=1), start=first)
+
+
+def test_labels_match_classes_in_any_letter_case(payments):
+    model = gdl.synthesize(payments)
+    shouted = payments.with_labels([label.upper() for label in payments.labels])
+    assert (model.true_codes(shouted) == payments.label_codes).all()
+
+
+def test_an_unreadable_molecule_keeps_its_place_in_a_list():
+    model = gdl.load_model(PAYMENTS.parent / "scorecard.gdl")
+    with pytest.warns(gdl.GDLWarning):
+        predicted = model.predict(["bad(", "O=[N+]([O-])c1ccccc1", "worse)", "CCO"])
+    assert predicted.tolist() == [None, "active", None, "inactive"]
+
+
+@pytest.mark.parametrize("line", ["molecules: standardized", "molecule: standardised"])
+def test_a_slip_in_an_input_setting_is_an_error(line, tmp_path):
+    text = (PAYMENTS.parent / "scorecard.gdl").read_text().replace("molecules: standardised", line)
+    (tmp_path / "m.gdl").write_text(text)
+    with pytest.raises(gdl.GDLError, match="molecules"):
+        gdl.load_model(tmp_path / "m.gdl")

@@ -175,3 +175,16 @@ def test_what_cannot_be_learned_is_refused(random_data, labels, options, message
 def test_the_paper_is_beaten_on_its_own_split(data_folder, name, least):
     data = gdl.load(name).split(data_folder / "splits" / f"{name}.json")
     assert accuracy(gdl.synthesize(data), data) > least
+
+
+@pytest.mark.parametrize("task", MOTIFS)
+def test_noise_in_the_labels_adds_no_programs(random_data, task):
+    data = planted(random_data, task, seed=2, size=600)
+    flipped = np.random.default_rng(11).random(len(data)) < 0.1
+    assert len(gdl.synthesize(data.with_labels((data.labels == "yes") ^ flipped)).programs) == 1
+
+
+def test_a_bound_on_a_date_is_spelled_out(tmp_path):
+    rows = [f"{day},{day + 1},2024-01-{day:02},{day % 7 == 0 or day > 16}" for day in range(1, 32)]
+    (tmp_path / "edges.csv").write_text("\n".join(["source,target,opened,label", *rows]))
+    assert " is 2024-01-1" in str(gdl.synthesize(gdl.load(tmp_path / "edges.csv")))

@@ -34,6 +34,12 @@ _INTEGER_WITH_POINT = re.compile(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?")
 class Dates(Column):
     """Seconds since 1970 that were written as dates."""
 
+    @staticmethod
+    def written(seconds: float) -> str:
+        if not abs(seconds) < 2**40:
+            return str(seconds)
+        return str(np.datetime64(round(seconds), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
 
 @dataclass(frozen=True, eq=False)
 class Unclear(Column):
