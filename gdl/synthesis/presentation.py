@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from gdl.language.syntax import Builtin, Constraint, Interval, Node, OneOf, Prog
 from gdl.readers.tables.cells import Dates
 
 _LONGEST_NAME = 28
+
+
+class Learned(NamedTuple):
+    """What a method gives. Rules have neither a base nor a threshold."""
+
+    programs: list[Program]
+    base: tuple[Weight, ...] = ()
+    threshold: Weight | None = None
 
 
 def _word(constraint: Constraint) -> str:

@@ -1,7 +1,6 @@
 """The default method: gather a pool of programs by boosting, choose a few, and tidy them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +16,7 @@ from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples
 from gdl.synthesis.logistic import Fit
 from gdl.synthesis.patterns import Pattern
-from gdl.synthesis.presentation import weighted
+from gdl.synthesis.presentation import Learned, weighted
 from gdl.synthesis.scanning import Scanner
 from gdl.synthesis.selection import Selector, fit_scorecard
 from gdl.synthesis.simplification import simplify
@@ -32,12 +31,6 @@ _FEW_POSITIVES = 20
 _SIZE_EXPONENTS = {"graph": 0.0, "node": 2.0, "edge": 2.0}
 
 
-class Scorecard(NamedTuple):
-    programs: list[Program]
-    base: tuple[Weight, ...]
-    threshold: Weight | None
-
-
 def learn_scorecard(
     examples: Examples,
     vocabulary: Vocabulary,
@@ -47,7 +40,7 @@ def learn_scorecard(
     positive: Value | None,
     seed: int,
     deadline: Deadline,
-) -> Scorecard:
+) -> Learned:
     data, most = examples.data, max_programs or max(MOST_PROGRAMS, len(start))
     translator = Translator(vocabulary)
     scanner = Scanner(
@@ -106,17 +99,9 @@ def _gather(
     pool = [candidate.match for candidate in sorted(booster.pool, key=lambda candidate: -candidate.gain)]
     pool = [match for match in pool if len(match.items) < len(scanner.items)]
     room = _MOST_POOLED_MATCHES // (30 if deadline.cut_short else 1)
-    return pool[
-        : max(
-            20,
-            int(
-                np.searchsorted(
-                    np.cumsum([min(len(each.items), len(scanner.items) - len(each.items)) for each in pool]),
-                    room,
-                )
-            ),
-        )
-    ]
+    supports = np.array([len(match.items) for match in pool])
+    loads = np.cumsum(np.minimum(supports, len(scanner.items) - supports))
+    return pool[: max(20, int(np.searchsorted(loads, room)))]
 
 
 def _match_matrix(columns: list[Ints], item_count: int) -> sparse.csr_array:
@@ -142,7 +127,7 @@ def _written(
     examples: Examples,
     positive: Value | None,
     required: int,
-) -> Scorecard:
+) -> Learned:
     """With rounded weights, the program that moves the scores most first."""
     data, codes, train = examples.data, examples.codes, slice(examples.training_count)
     weights, shares = np.round(fit.weights, _WEIGHT_DIGITS), outcomes.mean(axis=1)
@@ -162,11 +147,11 @@ def _written(
         if influence[place] > 0 or place < required
     ]
     if positive is None:
-        return Scorecard(written, by_label(base), None)
+        return Learned(written, by_label(base))
     held = slice(examples.training_count, None)
     chances = softmax(base + outcomes[:, held].T @ weights)[:, data.classes.index(positive)]
     threshold = _best_threshold(chances, codes[held] == data.classes.index(positive))
-    return Scorecard(written, by_label(base), Weight(positive, threshold))
+    return Learned(written, by_label(base), Weight(positive, threshold))
 
 
 def _best_threshold(chances: Floats, is_positive: Ints) -> float:

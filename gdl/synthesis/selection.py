@@ -93,9 +93,8 @@ class Selector:
         projection = self._projection(scores, doubt + 0.3 * doubt.mean(), penalties / 2, teacher.weights)
         programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
         unexplained = np.cumsum(gains[::-1])[::-1]
-        chosen = list(
-            programs[: max(self.required, int((unexplained > _NEGLIGIBLE_SHARE * sum(gains)).sum()))]
-        )
+        needed = np.count_nonzero(unexplained > _NEGLIGIBLE_SHARE * sum(gains))
+        chosen = list(programs[: max(self.required, int(needed))])
         for _ in range(_MOST_SWAPS):
             if not chosen or self.deadline.is_over() or not projection.swap(chosen, self.required):
                 break
@@ -172,9 +171,8 @@ class Selector:
             return True
 
         def information(table: Floats) -> Floats:
-            nats: Floats = (table * np.log((table + 1e-9) / (table.sum(axis=-1, keepdims=True) + 1e-9))).sum(
-                axis=-1
-            )
+            shares = (table + 1e-9) / (table.sum(axis=-1, keepdims=True) + 1e-9)
+            nats: Floats = (table * np.log(shares)).sum(axis=-1)
             return nats
 
         inside = self._training.T @ self._targets[: self.training_count]

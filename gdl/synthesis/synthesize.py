@@ -1,7 +1,7 @@
 """Learning a model from labelled data."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -20,8 +20,8 @@ from gdl.synthesis.bottom_up import BottomUp
 from gdl.synthesis.deadline import Deadline
 from gdl.synthesis.examples import Examples, learning_view, warn_of_conflicts
 from gdl.synthesis.methods import METHODS
-from gdl.synthesis.presentation import with_unique_names
-from gdl.synthesis.rules import Rule, learn_rules
+from gdl.synthesis.presentation import Learned, with_unique_names
+from gdl.synthesis.rules import learn_rules
 from gdl.synthesis.scorecard import learn_scorecard
 from gdl.synthesis.top_down import TopDown
 from gdl.synthesis.translation import Translator
@@ -71,16 +71,16 @@ def synthesize(
         sets=is_scorecard,
     )
     view = learning_view(data, seed)
-    start = _read_start(start, data)
     warn_of_conflicts(data)
-    programs = _starting_programs(start, view, dialect, max_programs and max_programs - (not is_scorecard))
+    room = max_programs and max_programs - (not is_scorecard)  # rules end with a catch-all
+    programs = _starting_programs(_read_start(start, data), view, dialect, room)
     positive = None if positive is None else _positive_class(positive, view, method)
 
     with deadline.ended_by_ctrl_c(), _blas().limit(limits=1, user_api="blas"):
         examples = Examples.of(view, jobs, MOST_EXAMPLES, seed)
         vocabulary = build_vocabulary(view, dialect, programs)
         if is_scorecard:
-            learned, base, threshold = learn_scorecard(
+            learned = learn_scorecard(
                 examples,
                 vocabulary,
                 programs,
@@ -90,30 +90,24 @@ def synthesize(
                 deadline=deadline,
             )
         else:
-            search: Callable[[float], list[Rule]]
-            if method == "top-down":
-                search = TopDown(examples, vocabulary, lookahead, deadline)
-            else:
-                search = BottomUp(examples, vocabulary, seed, deadline)
-            translator = Translator(vocabulary)
-            learned, base, threshold = (
-                learn_rules(search, examples, translator, programs, max_programs),
-                (),
-                None,
+            search = (
+                TopDown(examples, vocabulary, lookahead, deadline)
+                if method == "top-down"
+                else BottomUp(examples, vocabulary, seed, deadline)
             )
+            learned = Learned(learn_rules(search, examples, Translator(vocabulary), programs, max_programs))
 
-    ended = (
-        Setting("ended", ("interrupted" if deadline.interrupted else "time_limit",)),
-    ) * deadline.cut_short
+    cause = "interrupted" if deadline.interrupted else "time_limit"
+    ended = (Setting("ended", (cause,)),) if deadline.cut_short else ()
     model = Model(
         ModelTree(
             "scorecard" if is_scorecard else "rules",
             data.task,
             view.classes,
-            with_unique_names(learned),
-            base,
-            threshold,
-            columns_read(learned, data),
+            with_unique_names(learned.programs),
+            learned.base,
+            learned.threshold,
+            columns_read(learned.programs, data),
             input_settings(data),
             ended + learned_settings(data, method, seed),
         )
