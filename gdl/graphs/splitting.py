@@ -13,6 +13,7 @@ from gdl.graphs.arrays import Ints
 from gdl.graphs.columns import Column, find_column
 from gdl.graphs.dataset import Dataset, SplitSpec
 from gdl.graphs.splits import PART_NAMES, TEST, UNUSED, Split, scaffold_parts, stratified_parts, time_parts
+from gdl.graphs.structure import Graphs
 
 _TIME_LEFT_OUT = "it orders the split by time"
 _NEARLY_ALL = 0.95
@@ -60,20 +61,21 @@ def duplicate_groups(data: Dataset) -> Ints:
     """Equal entries for items that are the same thing, and so belong in one part."""
     if data.molecules is not None:
         return data.molecules.duplicate_groups()
-    if data.task == "edge" and len(data):
-        # A file that lists every edge twice, as exports of undirected graphs do, gives each label away.
-        graphs = data.graphs
-        ends = np.sort([graphs.sources, graphs.targets], axis=0).astype(np.int64)
-        groups = ends[0] << 32 | ends[1]
-        for column in (None, *(each for each in graphs.edge_columns if each.left_out is None)):
-            if column is not None:
-                groups = groups << 32 | np.unique(column.dense(), return_inverse=True)[1]
-            _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-            if np.mean(sizes[groups] > 1) < _NEARLY_ALL:
-                break
-        else:
-            return groups
-    return np.arange(len(data))
+    twins = _twin_edges(data.graphs) if data.task == "edge" and len(data) else None
+    return np.arange(len(data)) if twins is None else twins
+
+
+def _twin_edges(graphs: Graphs) -> Ints | None:
+    """Where nearly every edge is listed twice, as in exports of undirected graphs, each tells its twin."""
+    ends = np.sort([graphs.sources, graphs.targets], axis=0).astype(np.int64)
+    groups: Ints = ends[0] << 32 | ends[1]
+    for column in (None, *(each for each in graphs.edge_columns if each.left_out is None)):
+        if column is not None:
+            groups = groups << 32 | np.unique(column.dense(), return_inverse=True)[1]
+        _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        if np.mean(sizes[groups] > 1) < _NEARLY_ALL:
+            return None
+    return groups
 
 
 def _labelled(data: Dataset) -> Ints:
