@@ -12,7 +12,7 @@ from gdl.errors import DataError
 from gdl.graphs.arrays import Ints
 from gdl.graphs.columns import Column, find_column
 from gdl.graphs.dataset import Dataset, SplitSpec
-from gdl.graphs.splits import PART_NAMES, TEST, UNUSED, Split, scaffold_parts, stratified_parts, time_parts
+from gdl.graphs.splits import PART_NAMES, UNUSED, Split, scaffold_parts, stratified_parts, time_parts
 from gdl.graphs.structure import Graphs
 
 _TIME_LEFT_OUT = "it orders the split by time"
@@ -20,21 +20,12 @@ _NEARLY_ALL = 0.95
 _PART_SPELLINGS = {"valid": "val", "validation": "val", "training": "train"}
 
 
-class _TooFewMoments(DataError):
-    pass
-
-
 def split_dataset(data: Dataset, how: SplitSpec, seed: int) -> Dataset:
     data = _with_time_left_out(data, None)
     if how is None:
-        try:
-            return (
-                _split_by_time(data, data.time_column)
-                if data.time_column
-                else split_dataset(data, "random", seed)
-            )
-        except _TooFewMoments:  # such as an assay's 24, 48 and 72 hours
-            how = "random"
+        by_time = _split_by_time(data, data.time_column) if data.time_column else None
+        # Times may be too coarse to leave a test part, as are an assay's 24, 48 and 72 hours.
+        return by_time if by_time is not None and len(by_time.test) else split_dataset(data, "random", seed)
     if isinstance(how, Mapping):
         return replace(data, partition=Split(_listed_parts(data, how, "the split"), "listed"))
     recipe, _, argument = how.partition(":") if isinstance(how, str) else ("", "", "")
@@ -125,10 +116,6 @@ def _split_by_time(data: Dataset, name: str | None) -> Dataset:
     ranks = np.unique(column.dense(), return_inverse=True)[1].astype(np.int32)
     ranks[~column.present()] = len(data)  # unlabelled and undated: it sees every known label
     split = Split(_spread(data, time_parts(ranks[labelled])), f"time:{column.name}", time_ranks=ranks)
-    if not (split.parts == TEST).any():
-        raise _TooFewMoments(
-            f"{data.name}: {column.name!r} takes too few values to leave a test part; use --split random"
-        )
     return replace(_with_time_left_out(data, column), partition=split)
 
 

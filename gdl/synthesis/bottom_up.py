@@ -22,7 +22,7 @@ _USUAL_ITEMS = 2000
 _SURE = 0.9
 _STARTS_AT_ONCE = 64
 _MOST_NODES = {"graph": 16, "node": 7, "edge": 7}
-_FEW_VARIABLES = 4
+_FEW_VARIABLES, _FEW_BOUNDS = 4, 12
 
 Climb = Generator[list[Pattern], list[float], Pattern]
 """Yields the patterns that it wants scored, and returns where it ended."""
@@ -68,7 +68,7 @@ def _choices(pattern: Pattern) -> Iterator[list[Removal]]:
     if len(pattern.variables) > _FEW_VARIABLES:
         yield from ([removal] for removal in [*vectors, *pattern.structural_removals()])
     else:
-        yield [*pattern.structural_removals(), *vectors]
+        yield [*(bounds if len(bounds) <= _FEW_BOUNDS else ()), *pattern.structural_removals(), *vectors]
     yield from ([removal] for removal in bounds)
 
 

@@ -63,13 +63,13 @@ def test_chunks_give_what_the_whole_gives(expected, library):
     assert [row["id"] for row in rows(expected)] == list(map(str, range(len(library))))
     with pytest.warns(gdl.GDLWarning):
         predictions = gdl.load_model("model.gdl").predict("all.smi").tolist()
-    assert [row["prediction"] for row in rows(expected) if row["status"] == "ok"] == predictions
+    assert [row["prediction"] or None for row in rows(expected)] == predictions
     counts = {
         row["prediction"] or row["status"]: int(row["count"])
         for row in rows(run("all.smi", "--count").stdout)
     }
     assert counts == {"unknown": 0, "unreadable": 5} | {
-        name: predictions.count(name) for name in set(predictions)
+        name: predictions.count(name) for name in set(predictions) - {None}
     }
 
 

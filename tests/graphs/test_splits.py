@@ -90,5 +90,3 @@ def test_edges_that_are_all_listed_twice_share_a_part():
 def test_times_too_coarse_for_a_test_part_give_way_to_a_random_split():
     data = replace(chain(["a", "b"] * 15, time=np.arange(30) % 3), time_column="time")
     assert data.split().partition.recipe == "random"
-    with pytest.raises(gdl.DataError, match="too few values"):
-        data.split("time:time")
