@@ -27,8 +27,9 @@ MOST_PROGRAMS = 200
 _MOST_POOLED_MATCHES = 25_000_000
 _WEIGHT_DIGITS = 2
 _FEW_POSITIVES = 20
-# Large fragments carry a graph's label, whereas long patterns around a node or an edge mostly fit noise.
-_SIZE_EXPONENTS = {"graph": 0.0, "node": 2.0, "edge": 2.0}
+# A graph's label lies in large fragments, or else in plain counts. Long patterns around a node or an edge
+# mostly fit noise.
+_SIZE_EXPONENTS = {"graph": (0.0, 4.0), "node": (2.0,), "edge": (2.0,)}
 
 
 def learn_scorecard(

@@ -23,6 +23,9 @@ _MOST_PROJECTED_ITEMS = 8000
 _MOST_SWAPS = 30
 _NEGLIGIBLE_SHARE = 0.004
 """Programs are left out while together they explain less than this share of the teacher's scores."""
+_WEAK = 0.75
+"""A teacher is weak if it leaves more than this share of the loss."""
+_PLAINNESS_BONUS = 1.04
 _LEAST_WEIGHT = 0.1
 _SIZE_CHARGE = 0.06
 _NATS_A_PART = 6
@@ -36,6 +39,13 @@ class Selection(NamedTuple):
     penalties: Floats
 
 
+class _Teacher(NamedTuple):
+    validation_loss: float
+    size_exponent: float
+    penalties: Floats
+    fit: Fit
+
+
 @dataclass(frozen=True)
 class Selector:
     """`matches` is sparse, items by programs. The training items come first, then those for validation."""
@@ -45,8 +55,8 @@ class Selector:
     class_count: int
     training_count: int
     sizes: Ints
-    size_exponent: float
-    """How steeply a program's penalty grows with its size."""
+    size_exponents: tuple[float, ...]
+    """How steeply a program's penalty grows with its size. Later ones are tried while the teacher is weak."""
     required: int
     """So many programs, from the first, are the user's and stay in."""
     seed: int
@@ -60,12 +70,11 @@ class Selector:
     def _training(self) -> Matches:
         return self.matches[: self.training_count]
 
-    @cached_property
-    def _relative_penalties(self) -> Floats:
+    def _relative_penalties(self, size_exponent: float) -> Floats:
         """A rare program needs a larger weight to say as much, so it pays less for one."""
         shares = self.matches.T @ np.ones(len(self.codes), np.float32) / len(self.codes)
         spreads = shares * (1 - shares) + 0.005
-        penalties: Floats = spreads**0.75 * np.maximum(self.sizes, 1) ** self.size_exponent
+        penalties: Floats = spreads**0.75 * np.maximum(self.sizes, 1) ** size_exponent
         return penalties * float(np.sum(spreads / penalties) / spreads.sum())
 
     def _validation_losses(self, scores: Floats) -> Floats:
@@ -80,16 +89,15 @@ class Selector:
         targets = self._targets[:fitted_count]
         if not len(self.sizes):
             return Selection([], targets, np.zeros(0))
-        penalty, teacher = self._teacher()
-        if (compact := self._compact(teacher.scores(self.matches), most)) is not None:
+        best = self._best_teacher()
+        if (compact := self._compact(best, most)) is not None:
             return Selection(compact, targets, np.full(len(compact), _LEAST_PENALTY))
-        matches = self.matches[:fitted_count]
+        matches, penalties, teacher = self.matches[:fitted_count], best.penalties, best.fit
         if not self.deadline.is_over():
-            teacher = fit(matches, targets, penalty * self._relative_penalties, teacher)
+            teacher = fit(matches, targets, penalties, teacher)
         scores = teacher.scores(matches)
         chances = softmax(scores)
         doubt = (chances * (1 - chances)).sum(axis=1) / self.class_count
-        penalties = penalty * self._relative_penalties
         projection = self._projection(scores, doubt + 0.3 * doubt.mean(), penalties / 2, teacher.weights)
         programs, gains = zip(*projection.grow(most, range(self.required)), strict=True)
         unexplained = np.cumsum(gains[::-1])[::-1]
@@ -100,20 +108,33 @@ class Selector:
                 break
         return Selection(chosen, chances, penalties[chosen] / 10)
 
-    def _teacher(self) -> tuple[float, Fit]:
+    @cached_property
+    def _blind_losses(self) -> Floats:
+        """On the validation items, of a model without programs."""
+        counts = self._targets[: self.training_count].sum(axis=0)
+        return self._validation_losses(np.log(counts + 0.5) + np.zeros_like(self._targets))
+
+    def _best_teacher(self) -> _Teacher:
+        best = self._teacher(self.size_exponents[0])
+        for exponent in self.size_exponents[1:]:
+            if best.validation_loss > _WEAK * self._blind_losses.sum() and not self.deadline.is_over():
+                plainer = self._teacher(exponent)
+                best = plainer if plainer.validation_loss < _PLAINNESS_BONUS * best.validation_loss else best
+        return best
+
+    def _teacher(self, size_exponent: float) -> _Teacher:
         """Along a path of falling penalties, the fit with the least validation loss."""
-        targets = self._targets[: self.training_count]
-        path: list[tuple[float, float, Fit]] = []
+        targets, relative = self._targets[: self.training_count], self._relative_penalties(size_exponent)
+        path: list[_Teacher] = []
         for penalty in (each for each in _PENALTIES if each <= max(60, self.training_count / 25)):
-            start = path[-1][2] if path else None
-            teacher = fit(self._training, targets, penalty * self._relative_penalties, start)
-            loss = float(self._validation_losses(teacher.scores(self.matches)).sum())
-            if path and loss > path[-1][0]:
+            fitted = fit(self._training, targets, penalty * relative, path[-1].fit if path else None)
+            loss = float(self._validation_losses(fitted.scores(self.matches)).sum())
+            if path and loss > path[-1].validation_loss:
                 break
-            path.append((loss, penalty, teacher))
+            path.append(_Teacher(loss, size_exponent, penalty * relative, fitted))
             if self.deadline.is_over():
                 break
-        return path[-1][1:]
+        return path[-1]
 
     def _projection(self, scores: Floats, importance: Floats, ridge: Floats, prior: Floats) -> Projection:
         chances = np.ones(len(scores))
@@ -124,9 +145,10 @@ class Selector:
         appeal = 1 / (1 + _SIZE_CHARGE * self.sizes)
         return Projection(matches, scores[drawn], importance[drawn] / chances[drawn], appeal, ridge, prior)
 
-    def _compact(self, teacher_scores: Floats, most: int) -> list[int] | None:
+    def _compact(self, teacher: _Teacher, most: int) -> list[int] | None:
         """A handful of programs, or none, where that does as well as the teacher."""
         train, targets = slice(self.training_count), self._targets[: self.training_count]
+        teacher_scores = teacher.fit.scores(self.matches)
         teacher_losses = self._validation_losses(teacher_scores)
         teacher_errors = np.count_nonzero(teacher_scores.argmax(axis=1) != self.codes)
         rarity = 1 / np.sqrt(targets @ targets.mean(axis=0))
@@ -136,6 +158,7 @@ class Selector:
         programs = list(range(self.required))
         if not self._shows_signal(teacher_losses):
             return programs
+        is_plain = teacher.size_exponent != self.size_exponents[0]
         # The core is the set that pays best for its size. It stands if the teacher validates no better.
         least_cost, core = np.inf, None
         for program, _ in projection.grow(min(most, self.required + _MOST_COMPACT), range(self.required)):
@@ -149,6 +172,9 @@ class Selector:
             scores = fit(columns[train], targets, _LEAST_PENALTY).scores(columns)
             errors = np.count_nonzero(scores.argmax(axis=1) != self.codes)
             excess = self._validation_losses(scores) - teacher_losses
+            noise = excess.std() * np.sqrt(len(excess))
+            if is_plain:  # such a teacher has no long programs to be wary of, and must be clearly beaten
+                excess = excess + 3 * noise / len(excess)
             cost = losses(scores[train], targets).sum() + _NATS_A_PART * self.sizes[programs].sum()
             if errors <= teacher_errors and excess.sum() <= 0.5:
                 # Among noisy labels, what lowers the errors beyond the core is chance.
@@ -156,16 +182,14 @@ class Selector:
                 return core if core and is_chance else programs
             if cost < least_cost:
                 is_tiny = len(programs) <= 2 and len(excess) >= 100  # it gets the benefit of the doubt
-                doubt = excess.std() * np.sqrt(len(excess)) if is_tiny else 0
-                least_cost, core = cost, list(programs) if excess.sum() <= doubt else None
+                least_cost, core = cost, list(programs) if excess.sum() <= noise * is_tiny else None
             elif errors > 1.5 * teacher_errors + 0.03 * len(self.codes):
                 break
         return core
 
     def _shows_signal(self, teacher_losses: Floats) -> bool:
         """Whether the validation items, or one program too good for chance, show something to learn."""
-        counts = self._targets[: self.training_count].sum(axis=0)
-        blind = self._validation_losses(np.log(counts + 0.5) + np.zeros_like(self._targets))
+        counts, blind = self._targets[: self.training_count].sum(axis=0), self._blind_losses
         saved = blind - teacher_losses
         if len(saved) < 5 or saved.mean() > min(0.2 * blind.mean(), 2 * saved.std() / np.sqrt(len(saved))):
             return True
