@@ -90,7 +90,10 @@ class Selector:
         if not len(self.sizes):
             return Selection([], targets, np.zeros(0))
         best = self._best_teacher()
-        if (compact := self._compact(best, most)) is not None:
+        compact = self._compact(best, most)
+        if compact is None:
+            compact = self._exact_fit(best, most, fitted_count)
+        if compact is not None:
             return Selection(compact, targets, np.full(len(compact), _LEAST_PENALTY))
         matches, penalties, teacher = self.matches[:fitted_count], best.penalties, best.fit
         if not self.deadline.is_over():
@@ -152,9 +155,7 @@ class Selector:
         teacher_losses = self._validation_losses(teacher_scores)
         teacher_errors = np.count_nonzero(teacher_scores.argmax(axis=1) != self.codes)
         rarity = 1 / np.sqrt(targets @ targets.mean(axis=0))
-        projection = self._projection(
-            targets, rarity / rarity.mean(), np.ones(len(self.sizes)), np.zeros((len(self.sizes), 1))
-        )
+        projection = self._label_projection(targets, rarity / rarity.mean())
         programs = list(range(self.required))
         if not self._shows_signal(teacher_losses):
             return programs
@@ -186,6 +187,28 @@ class Selector:
             elif errors > 1.5 * teacher_errors + 0.03 * len(self.codes):
                 break
         return core
+
+    def _exact_fit(self, teacher: _Teacher, most: int, fitted_count: int) -> list[int] | None:
+        """Labels that validate almost without error hold no noise, so the fewest programs that fit do."""
+        held = self.codes[self.training_count :]
+        wrong = teacher.fit.scores(self.matches).argmax(axis=1) != self.codes
+        if len(held) < 60 or wrong[self.training_count :].sum() > (len(held) - np.bincount(held).max()) / 16:
+            return None
+        targets, programs = self._targets[:fitted_count], list(range(self.required))
+        scores = np.zeros_like(targets)
+        while len(programs) < min(most, len(self.sizes), self.required + 2 * _MOST_COMPACT):
+            chances = softmax(scores)
+            doubt = (chances * (1 - chances)).mean(axis=1) + 0.02
+            projection = self._label_projection(scores + (targets - chances) / doubt[:, None], doubt)
+            programs = [program for program, _ in projection.grow(len(programs) + 1, programs)]
+            columns = self._columns(programs)[:fitted_count]
+            scores = fit(columns, targets, _LEAST_PENALTY).scores(columns)
+            if np.count_nonzero(scores.argmax(axis=1) != self.codes[:fitted_count]) <= wrong.sum() / 2:
+                return programs
+        return None
+
+    def _label_projection(self, scores: Floats, importance: Floats) -> Projection:
+        return self._projection(scores, importance, np.ones(len(self.sizes)), np.zeros((len(self.sizes), 1)))
 
     def _shows_signal(self, teacher_losses: Floats) -> bool:
         """Whether the validation items, or one program too good for chance, show something to learn."""

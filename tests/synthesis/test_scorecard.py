@@ -1,6 +1,7 @@
 import os
 import signal
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -188,3 +189,10 @@ def test_a_bound_on_a_date_is_spelled_out(tmp_path):
     rows = [f"{day},{day + 1},2024-01-{day:02},{day % 7 == 0 or day > 16}" for day in range(1, 32)]
     (tmp_path / "edges.csv").write_text("\n".join(["source,target,opened,label", *rows]))
     assert " is 2024-01-1" in str(gdl.synthesize(gdl.load(tmp_path / "edges.csv")))
+
+
+def test_labels_that_follow_a_short_rule_give_a_short_model():
+    data = gdl.load(Path(__file__).parents[2] / "examples" / "molecules.csv").split()
+    model = gdl.synthesize(data)
+    assert len(model.programs) <= 8
+    assert accuracy(model, data) > 0.95
