@@ -37,7 +37,7 @@ def test_rules_learn_a_motif_in_the_published_language(random_data, task, method
     data = random_data(task, directed=True)
     data = data.with_labels(gdl.match(motif, data)).split()
     model = gdl.synthesize(data, method)
-    assert np.mean(model.predict(data)[data.test] == data.labels[data.test]) >= 0.95
+    assert np.mean(model.predict(data)[data.test] == data.labels[data.test]) > 0.97
     assert not any(isinstance(key, Builtin) for _, key in keys_read(model.programs))
     assert all(node.count == 1 for program in model.programs for node in program.nodes)
     assert set(model.apply(data).top_program) >= set(range(len(model.programs) - 1))
